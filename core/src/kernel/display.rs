@@ -1,0 +1,63 @@
+//! Steps as text, for `explain()`.
+
+use std::fmt;
+
+use super::{Access, Instr, Level, Step};
+
+impl Step {
+    /// One line that says what kind of work this is, and its size.
+    pub fn title(&self) -> String {
+        let kernel = &self.kernel;
+        match &self.matmul {
+            Some(product) => {
+                let batch: String = product.batch.iter().map(|n| format!("{n}, ")).collect();
+                let (m, k, n) = (product.m, product.k, product.n);
+                format!("matmul [{batch}{m}, {k}] x [{batch}{k}, {n}]")
+            }
+            None if kernel.reduced.is_empty() => format!("elementwise {:?}", kernel.kept),
+            None => format!("reduce {:?} over {:?}", kernel.kept, kernel.reduced),
+        }
+    }
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at {} by {:?}", self.offset, self.strides)
+    }
+}
+
+/// Lists the program, a value to a line.
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernel = &self.kernel;
+        let at = |access: usize| &kernel.accesses[access];
+        let name = |op: &dyn fmt::Debug| format!("{op:?}").to_lowercase();
+        for (id, value) in kernel.program.values.iter().enumerate() {
+            write!(f, "v{id}: {} = ", value.register.dtype())?;
+            match value.instr {
+                Instr::Scalar { slot } => write!(f, "scalar {slot}"),
+                Instr::Constant { bits } => write!(f, "{bits:#x}"),
+                Instr::Position { access } => write!(f, "position {}", at(access)),
+                Instr::Load { input, access } => write!(f, "in{input} {}", at(access)),
+                Instr::Gather { input, access, index, .. } => {
+                    write!(f, "in{input}[v{index}] {}", at(access))
+                }
+                Instr::Product => write!(f, "product"),
+                Instr::Unary(op, a) => write!(f, "{}(v{a})", name(&op)),
+                Instr::Binary(op, a, b) => write!(f, "{}(v{a}, v{b})", name(&op)),
+                Instr::Select { condition, on_true, on_false } => {
+                    write!(f, "select(v{condition}, v{on_true}, v{on_false})")
+                }
+                Instr::Cast(a) => write!(f, "cast(v{a})"),
+                Instr::Narrow(dtype, a) => write!(f, "narrow<{dtype}>(v{a})"),
+                Instr::Bitcast { to, value, .. } => write!(f, "bitcast<{to}>(v{value})"),
+                Instr::Reduce(op, a) => write!(f, "row_{}(v{a})", name(&op)),
+            }?;
+            writeln!(f, "{}", if value.level == Level::Element { ", each element" } else { "" })?;
+        }
+        for (output, store) in kernel.program.stores.iter().enumerate() {
+            writeln!(f, "out{output} {} = v{}", at(store.access), store.value)?;
+        }
+        Ok(())
+    }
+}

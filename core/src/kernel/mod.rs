@@ -1,0 +1,131 @@
+//! The work that a backend is handed: fused kernels and routines.
+//!
+//! A [`Kernel`] runs a [`Program`] at every point of a grid. The grid's axes
+//! are the `kept` ones, which number the rows, followed by the `reduced` ones,
+//! which number the elements of a row. An elementwise kernel has no reduced
+//! axes: each row is one point.
+//!
+//! The program is structure alone. Sizes, strides and scalars are outside it,
+//! so one compiled pipeline serves every length.
+
+mod display;
+mod program;
+
+pub use program::{Instr, Level, Pass, Program, Register, Store, Value, ValueId};
+
+use crate::{DType, Strides};
+
+/// The longest row of a kernel that has more than one [`Pass`]. A kernel with a
+/// single pass may have rows of any length, and a backend splits them.
+pub const MAX_MULTI_PASS_ROW: u64 = 1 << 16;
+
+/// One unit of work for a backend. No axis of it is empty.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// The routine whose result the kernel receives as [`Instr::Product`].
+    pub matmul: Option<Matmul>,
+    /// All the step's work, or the matmul's epilogue.
+    pub kernel: Kernel,
+}
+
+/// A program, and the grid and buffers that it runs over.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kernel {
+    /// What to compute at each point.
+    pub program: Program,
+    /// Lengths of the axes that number the rows. Never empty; `[1]` for one row.
+    pub kept: Vec<u64>,
+    /// Lengths of the axes within a row. Empty unless the program reduces.
+    pub reduced: Vec<u64>,
+    /// What the program's `access` fields refer to.
+    pub accesses: Vec<Access>,
+    /// What [`Instr::Gather`]'s `axis` refers to.
+    pub gather_axes: Vec<GatherAxis>,
+    /// For each `slot` of [`Instr::Scalar`], its position in the run's scalars.
+    pub scalars: Vec<usize>,
+    /// The buffers that are read. Two may be the same buffer.
+    pub inputs: Vec<Binding>,
+    /// The buffers that are written, each by exactly one [`Store`].
+    pub outputs: Vec<Binding>,
+}
+
+/// The contents of a buffer: densely packed, little-endian values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Binding {
+    /// The type of each value.
+    pub dtype: DType,
+    /// How many there are. The buffer itself may be larger.
+    pub len: u64,
+}
+
+/// Maps a grid point to the position `offset + Σ strides[axis] * point[axis]`.
+///
+/// A stride may be zero or negative. Positions in a buffer are in bounds, and
+/// count real components, so they already include an element's extent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// The position at the grid's origin.
+    pub offset: i64,
+    /// The step along each axis: the kept ones, then the reduced ones.
+    pub strides: Strides,
+}
+
+/// The axis of a buffer that a gather's index selects along.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GatherAxis {
+    /// At least 1.
+    pub length: u64,
+    /// The step between neighbours on it.
+    pub stride: i64,
+}
+
+/// `[batch.., m, k] × [batch.., k, n]`, accumulated in the operands' [`Register`] type.
+///
+/// The step's kernel has no reduced axes and one point for each element of the
+/// product, in row-major order. Its axes may divide them up differently.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Matmul {
+    /// Lengths of the batch axes. May be empty.
+    pub batch: Vec<u64>,
+    /// Rows of the product.
+    pub m: u64,
+    /// The inner length.
+    pub k: u64,
+    /// Columns of the product.
+    pub n: u64,
+    /// Has strides for `[batch.., m, k]`.
+    pub lhs: Operand,
+    /// Has strides for `[batch.., k, n]`, and the same type as `lhs`, which is not `Bool`.
+    pub rhs: Operand,
+}
+
+/// A strided matrix that a routine reads in place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operand {
+    /// A position in the kernel's `inputs`.
+    pub input: usize,
+    /// Where its elements are.
+    pub access: Access,
+    /// The buffer is a constant of a compiled function: it never changes and
+    /// will be used again, so a repacked copy is worth keeping with it.
+    pub constant: bool,
+}
+
+impl Kernel {
+    /// The number of rows.
+    pub fn rows(&self) -> u64 {
+        self.kept.iter().product()
+    }
+
+    /// The number of elements in each row.
+    pub fn row_length(&self) -> u64 {
+        self.reduced.iter().product()
+    }
+}
+
+impl Binding {
+    /// The bytes that the values take.
+    pub fn bytes(&self) -> u64 {
+        self.len * self.dtype.size() as u64
+    }
+}

@@ -1,0 +1,24 @@
+//! Warpweft's graph of primitives, its planner, and the interface to backends.
+//!
+//! This crate is internal: use `warpweft`, which re-exports what is stable.
+
+pub mod backend;
+mod dtype;
+mod error;
+mod intern;
+pub mod kernel;
+mod primitive;
+mod shape;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use dtype::{DType, integer_range};
+pub use error::{Error, ErrorKind, Result, Site};
+pub use primitive::{BinaryOp, ReduceOp, UnaryOp};
+pub use shape::{Dims, MAX_ELEMENTS, MAX_RANK, Shape, Strides, row_major};
+
+/// Locks a mutex even if a thread panicked while holding it. No caller's code
+/// runs under Warpweft's locks, so the value is still whole.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
