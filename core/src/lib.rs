@@ -3,17 +3,24 @@
 //! This crate is internal: use `warpweft`, which re-exports what is stable.
 
 pub mod backend;
+pub mod cache;
 mod dtype;
 mod error;
+pub mod graph;
 mod intern;
 pub mod kernel;
+mod layout;
+mod number;
+pub mod plan;
 mod primitive;
+pub mod runtime;
 mod shape;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use dtype::{DType, integer_range};
 pub use error::{Error, ErrorKind, Result, Site};
+pub use number::Number;
 pub use primitive::{BinaryOp, ReduceOp, UnaryOp};
 pub use shape::{Dims, MAX_ELEMENTS, MAX_RANK, Shape, Strides, row_major};
 

@@ -1,0 +1,249 @@
+//! Makes nodes, folding constants and merging views on the way.
+//!
+//! The public ops check shapes and types, promote and broadcast before they
+//! come here. Each function states what it then takes for granted.
+
+use std::sync::Arc;
+
+use smallvec::smallvec;
+
+use super::{LAYOUTS, Node, Op, State};
+use crate::backend::HostData;
+use crate::kernel::Access;
+use crate::layout::lengths;
+use crate::runtime::{Device, Storage, site_number};
+use crate::{BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, Site, UnaryOp, lock};
+
+impl Node {
+    /// Holds `data`: row-major values that fill `shape`.
+    pub fn data(data: HostData, shape: Shape, dtype: DType) -> Node {
+        let storage = Storage::on_host(data, shape.size() * dtype.size() as u64);
+        Node::stored(storage, shape, dtype, None)
+    }
+
+    pub(crate) fn stored(
+        storage: Arc<Storage>,
+        shape: Shape,
+        dtype: DType,
+        device: Option<Device>,
+    ) -> Node {
+        Node::source(shape, dtype, device, State::Stored(storage))
+    }
+
+    /// Holds `value`, cast to `dtype`, everywhere.
+    pub fn scalar(value: Number, shape: Shape, dtype: DType) -> Node {
+        Node::source(shape, dtype, None, State::Scalar(value.cast(dtype)))
+    }
+
+    pub(crate) fn placeholder(shape: Shape, dtype: DType) -> Node {
+        Node::source(shape, dtype, None, State::Placeholder)
+    }
+
+    /// Holds each element's row-major position, as `i32` if all fit and else as `i64`.
+    pub fn positions(shape: Shape) -> Result<Node> {
+        let dtype = if shape.size() <= 1 << 31 { DType::I32 } else { DType::I64 };
+        Node::derived_on(None, Op::Position, smallvec![], shape, dtype)
+    }
+
+    fn constant_like(&self, value: Number, shape: Shape, dtype: DType) -> Node {
+        Node::source(shape, dtype, self.device().cloned(), State::Scalar(value.cast(dtype)))
+    }
+
+    fn elementwise(op: Op, inputs: &[&Node], dtype: DType, folded: Option<Number>) -> Result<Node> {
+        let shape = inputs[0].shape().clone();
+        debug_assert!(inputs.iter().all(|input| *input.shape() == shape));
+        match folded {
+            Some(value) => {
+                let pinned = inputs.iter().find(|input| input.device().is_some());
+                Ok(pinned.unwrap_or(&inputs[0]).constant_like(value, shape, dtype))
+            }
+            None => Node::derived(op, inputs.iter().copied().cloned().collect(), shape, dtype, &[]),
+        }
+    }
+
+    /// Applies `op`, which is defined for this type.
+    pub fn unary(&self, op: UnaryOp) -> Result<Node> {
+        let dtype = if op == UnaryOp::IsNan { DType::Bool } else { self.dtype() };
+        let folded = self.as_scalar().and_then(|a| a.fold_unary(op));
+        Node::elementwise(Op::Unary(op), &[self], dtype, folded)
+    }
+
+    /// Applies `op` to two nodes of one shape and one type, for which it is defined.
+    pub fn binary(&self, op: BinaryOp, other: &Node) -> Result<Node> {
+        debug_assert_eq!(self.dtype(), other.dtype());
+        let dtype = if op.is_comparison() { DType::Bool } else { self.dtype() };
+        let folded = self.as_scalar().and_then(|a| a.fold_binary(op, other.as_scalar()?));
+        Node::elementwise(Op::Binary(op), &[self, other], dtype, folded)
+    }
+
+    /// Chooses by these booleans between two nodes of their shape and of one type.
+    pub fn select(&self, on_true: &Node, on_false: &Node) -> Result<Node> {
+        match self.as_scalar() {
+            Some(Number::Bool(true)) => Ok(on_true.clone()),
+            Some(_) => Ok(on_false.clone()),
+            None => {
+                Node::elementwise(Op::Select, &[self, on_true, on_false], on_true.dtype(), None)
+            }
+        }
+    }
+
+    /// Converts the values.
+    pub fn cast(&self, dtype: DType) -> Result<Node> {
+        if dtype == self.dtype() {
+            return Ok(self.clone());
+        }
+        Node::elementwise(Op::Cast, &[self], dtype, self.as_scalar())
+    }
+
+    /// Reads the bits as `dtype`. Both types are numeric and of one size.
+    pub fn bitcast(&self, dtype: DType) -> Result<Node> {
+        if dtype == self.dtype() || (dtype.is_integer() && self.dtype().is_integer()) {
+            return self.cast(dtype);
+        }
+        Node::elementwise(Op::Bitcast, &[self], dtype, None)
+    }
+
+    /// Where `layout`, over `dims`, finds its elements: behind this node if it is
+    /// a view that the layout composes with, and else in the node itself.
+    fn behind_view(&self, dims: &[usize], layout: Access) -> (Node, Access) {
+        if let State::Pending(recipe) = &*lock(&self.0.state)
+            && let Op::View(own) = &recipe.op
+            && !dims.contains(&0)
+            && let Some(composed) = layout.through(&lengths(dims), self.shape(), own)
+        {
+            return (recipe.inputs[0].clone(), composed);
+        }
+        (self.clone(), layout)
+    }
+
+    /// The elements at the row-major positions that `layout` gives, all in bounds.
+    pub fn view(&self, shape: Shape, layout: Access) -> Result<Node> {
+        if let Some(value) = self.as_scalar() {
+            return Ok(self.constant_like(value, shape, self.dtype()));
+        }
+        let (source, layout) = self.behind_view(&shape, layout);
+        if shape.size() == source.shape().size() && layout.is_contiguous(&lengths(&shape)) {
+            if shape == *source.shape() && source.device() == self.device() {
+                return Ok(source);
+            }
+            if let Some(storage) = source.storage() {
+                return Ok(Node::stored(storage, shape, self.dtype(), self.device().cloned()));
+            }
+        }
+        Node::derived(
+            Op::View(LAYOUTS.intern(layout)),
+            smallvec![source],
+            shape,
+            self.dtype(),
+            &[self],
+        )
+    }
+
+    /// The same elements in a shape of the same size.
+    pub fn reshape(&self, shape: Shape) -> Result<Node> {
+        let layout = Access::contiguous(&shape);
+        self.view(shape, layout)
+    }
+
+    /// Makes axis `order[i]` the result's axis `i`. `order` is a permutation.
+    pub fn permute(&self, order: &[usize]) -> Result<Node> {
+        let strides = crate::row_major(self.shape());
+        let dims: Dims = order.iter().map(|&axis| self.shape()[axis]).collect();
+        let layout =
+            Access { offset: 0, strides: order.iter().map(|&axis| strides[axis]).collect() };
+        self.view(Shape::new(&dims)?, layout)
+    }
+
+    /// Repeats the elements to fill `shape`, which this node's shape broadcasts to.
+    pub fn broadcast(&self, shape: &Shape) -> Result<Node> {
+        if self.shape() == shape {
+            return Ok(self.clone());
+        }
+        self.view(shape.clone(), self.broadcast_layout(shape.len()))
+    }
+
+    fn broadcast_layout(&self, rank: usize) -> Access {
+        let own = self.shape().iter().zip(crate::row_major(self.shape()));
+        let own = own.map(|(&dim, stride)| if dim == 1 { 0 } else { stride });
+        Access {
+            offset: 0,
+            strides: std::iter::repeat_n(0, rank - self.shape().len()).chain(own).collect(),
+        }
+    }
+
+    /// The same values, with all work on them pinned to `device`.
+    pub fn pin(&self, device: Device) -> Result<Node> {
+        let (shape, dtype) = (self.shape().clone(), self.dtype());
+        match self.storage() {
+            Some(storage) => Ok(Node::stored(storage, shape, dtype, Some(device))),
+            None => self.copy_on(Some(device)),
+        }
+    }
+
+    /// A new pending node with the same values.
+    pub(crate) fn copy_on(&self, device: Option<Device>) -> Result<Node> {
+        let identity = Op::View(LAYOUTS.intern(Access::contiguous(self.shape())));
+        Node::derived_on(
+            device,
+            identity,
+            smallvec![self.clone()],
+            self.shape().clone(),
+            self.dtype(),
+        )
+    }
+
+    /// Picks along `axis`, which is not empty. `indices` are `i32` or `i64`, and
+    /// have the result's shape, which differs from this node's only along `axis`.
+    /// An index out of range is blamed on `site`.
+    pub fn gather(&self, axis: usize, indices: &Node, site: Site) -> Result<Node> {
+        let (source, mut layout) = self.behind_view(self.shape(), Access::contiguous(self.shape()));
+        let stride = std::mem::take(&mut layout.strides[axis]);
+        let op = Op::Gather {
+            layout: LAYOUTS.intern(layout),
+            length: self.shape()[axis] as u64,
+            stride,
+        };
+        let shape = indices.shape().clone();
+        let site = Node::scalar(Number::Int(site_number(site).into()), shape.clone(), DType::U32);
+        Node::derived(op, smallvec![source, indices.clone(), site], shape, self.dtype(), &[self])
+    }
+
+    /// Joins `pieces`, of one type, along `axis` into `shape`.
+    pub fn concat(pieces: &[Node], axis: usize, shape: Shape) -> Result<Node> {
+        let inputs: super::Inputs =
+            pieces.iter().filter(|piece| piece.shape().size() > 0).cloned().collect();
+        match &inputs[..] {
+            [only] => Ok(only.clone()),
+            _ => Node::derived(Op::Concat { axis }, inputs, shape, pieces[0].dtype(), &[]),
+        }
+    }
+
+    /// Folds the last axes away, leaving `shape`. They are not empty, and the
+    /// type has at least 32 bits.
+    pub fn reduce(&self, op: ReduceOp, shape: Shape) -> Result<Node> {
+        let dtype = if op.is_position() { DType::I32 } else { self.dtype() };
+        match shape.size() == self.shape().size() {
+            true if op.is_position() => Ok(self.constant_like(Number::Int(0), shape, dtype)),
+            true => self.reshape(shape),
+            false => Node::derived(Op::Reduce(op), smallvec![self.clone()], shape, dtype, &[]),
+        }
+    }
+
+    /// Multiplies stacks of matrices of one numeric type, whose batch axes
+    /// broadcast to those of `shape`.
+    pub fn matmul(&self, other: &Node, shape: Shape) -> Result<Node> {
+        let (rank, k) = (shape.len(), self.shape()[self.shape().len() - 1]);
+        if k == 0 {
+            return Ok(self.constant_like(Number::Int(0), shape, self.dtype()));
+        }
+        let operand = |node: &Node, inner_axis: usize| {
+            let mut dims = Dims::from_slice(&shape);
+            dims[inner_axis] = k;
+            let (source, layout) = node.behind_view(&dims, node.broadcast_layout(rank));
+            (source, LAYOUTS.intern(layout))
+        };
+        let ((left, lhs), (right, rhs)) = (operand(self, rank - 1), operand(other, rank - 2));
+        let op = Op::Matmul { lhs, rhs, k: k as u64 };
+        Node::derived(op, smallvec![left, right], shape, self.dtype(), &[self, other])
+    }
+}

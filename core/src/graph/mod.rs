@@ -1,0 +1,223 @@
+//! The lazy graph of primitives.
+//!
+//! A [`Node`] is a shared, immutable value with a known shape and type. It
+//! starts as an op on other nodes, and evaluation replaces that with storage,
+//! which lets go of the inputs. A [`Snapshot`] copies the pending part of a
+//! graph into plain data for the planner.
+
+mod backlog;
+mod build;
+mod snapshot;
+
+use std::sync::{Arc, Mutex};
+
+use smallvec::SmallVec;
+
+pub(crate) use snapshot::{Entry, Leaf};
+pub use snapshot::{Graph, Snapshot};
+
+use crate::intern::{Interned, Interner};
+use crate::kernel::Access;
+use crate::runtime::{Device, Storage};
+use crate::{BinaryOp, DType, Number, ReduceOp, Result, Shape, UnaryOp, lock};
+use backlog::Backlog;
+
+/// Where each element of a node comes from in an input, by row-major position.
+pub(crate) type Layout = Interned<Access>;
+
+static LAYOUTS: Interner<Access> = Interner::new();
+
+/// How a node is computed from its inputs.
+///
+/// An op reads an input only by row-major position, so it cares about the
+/// input's size and not its shape.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// The snapshot's leaf at `index`. Only in a [`Graph`].
+    Input {
+        index: usize,
+        constant: bool,
+    },
+    /// The snapshot's scalar at `slot`, everywhere. `twin` is the first slot with
+    /// the same bits. Only in a [`Graph`].
+    Scalar {
+        slot: usize,
+        twin: usize,
+    },
+    /// Each element's own position.
+    Position,
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Select,
+    Cast,
+    Bitcast,
+    View(Layout),
+    /// Inputs: the source, the indices and the site to blame. The layout leaves
+    /// out the indexed axis, which has this `length` and `stride`.
+    Gather {
+        layout: Layout,
+        length: u64,
+        stride: i64,
+    },
+    Concat {
+        axis: usize,
+    },
+    /// Folds runs of consecutive positions.
+    Reduce(ReduceOp),
+    /// The layouts are over `[batch.., m, k]` and `[batch.., k, n]`.
+    Matmul {
+        lhs: Layout,
+        rhs: Layout,
+        k: u64,
+    },
+}
+
+type Inputs = SmallVec<[Node; 3]>;
+
+enum State {
+    Pending(Recipe),
+    /// The same number everywhere.
+    Scalar(Number),
+    /// An argument of a function being traced.
+    Placeholder,
+    Stored(Arc<Storage>),
+}
+
+struct Recipe {
+    op: Op,
+    inputs: Inputs,
+    backlog: Backlog,
+    /// A plan has computed this node without storing it.
+    planned: bool,
+}
+
+/// A value in the graph.
+#[derive(Clone)]
+pub struct Node(Arc<Inner>);
+
+struct Inner {
+    shape: Shape,
+    dtype: DType,
+    /// Whether it depends on a placeholder.
+    traced: bool,
+    device: Option<Device>,
+    state: Mutex<State>,
+}
+
+impl Node {
+    fn source(shape: Shape, dtype: DType, device: Option<Device>, state: State) -> Node {
+        let traced = matches!(state, State::Placeholder);
+        let state = if shape.size() == 0 { State::Stored(Storage::empty()) } else { state };
+        Node(Arc::new(Inner { shape, dtype, traced, device, state: Mutex::new(state) }))
+    }
+
+    /// An op's result. It inherits the device that `pinned_like`, or else an input, is pinned to.
+    fn derived(
+        op: Op,
+        inputs: Inputs,
+        shape: Shape,
+        dtype: DType,
+        pinned_like: &[&Node],
+    ) -> Result<Node> {
+        let device = pinned_like.iter().copied().chain(&inputs).find_map(Node::device).cloned();
+        Self::derived_on(device, op, inputs, shape, dtype)
+    }
+
+    fn derived_on(
+        device: Option<Device>,
+        op: Op,
+        inputs: Inputs,
+        shape: Shape,
+        dtype: DType,
+    ) -> Result<Node> {
+        if shape.size() == 0 {
+            return Ok(Node::source(shape, dtype, device, State::Stored(Storage::empty())));
+        }
+        for input in inputs.iter().filter(|input| !input.is_traced()) {
+            // A plan runs on one device, so work pinned to another goes first.
+            if let Some(own) = input.device().filter(|&own| Some(own) != device.as_ref()) {
+                own.evaluate(&[input])?;
+            }
+        }
+        let traced = inputs.iter().any(Node::is_traced);
+        let backlog = Backlog::above(&inputs);
+        let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: false }));
+        Ok(Node(Arc::new(Inner { shape, dtype, traced, device, state })))
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &Shape {
+        &self.0.shape
+    }
+
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.0.dtype
+    }
+
+    /// The bytes that it takes once stored.
+    pub fn bytes(&self) -> u64 {
+        self.shape().size() * self.dtype().size() as u64
+    }
+
+    /// Whether it depends on an argument of a function being traced.
+    pub fn is_traced(&self) -> bool {
+        self.0.traced
+    }
+
+    /// The device that it is pinned to.
+    pub fn device(&self) -> Option<&Device> {
+        self.0.device.as_ref()
+    }
+
+    /// Its data, if it has been evaluated.
+    pub fn storage(&self) -> Option<Arc<Storage>> {
+        match &*lock(&self.0.state) {
+            State::Stored(storage) => Some(storage.clone()),
+            _ => None,
+        }
+    }
+
+    /// The number that it holds everywhere, if it is a constant.
+    pub fn as_scalar(&self) -> Option<Number> {
+        match *lock(&self.0.state) {
+            State::Scalar(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Replaces the recipe with data, unless another thread got there first.
+    pub(crate) fn store(&self, storage: Arc<Storage>) {
+        let mut state = lock(&self.0.state);
+        if !matches!(*state, State::Stored(_)) {
+            let recipe = std::mem::replace(&mut *state, State::Stored(storage));
+            drop(state);
+            drop(recipe);
+        }
+    }
+
+    fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+}
+
+impl Inner {
+    fn take_inputs(&mut self) -> Inputs {
+        match self.state.get_mut() {
+            Ok(State::Pending(recipe)) => std::mem::take(&mut recipe.inputs),
+            _ => Inputs::new(),
+        }
+    }
+}
+
+/// Iterative, so that a long chain cannot overflow the stack.
+impl Drop for Inner {
+    fn drop(&mut self) {
+        let mut orphans = self.take_inputs();
+        while let Some(node) = orphans.pop() {
+            if let Some(mut inner) = Arc::into_inner(node.0) {
+                orphans.append(&mut inner.take_inputs());
+            }
+        }
+    }
+}

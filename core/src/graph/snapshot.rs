@@ -1,0 +1,229 @@
+//! Copies the pending part of a graph into a flat list.
+//!
+//! The list is structure alone and keys the plan cache. The data and the
+//! scalars that it refers to are kept beside it.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::{Inputs, Node, Op, State};
+use crate::runtime::Storage;
+use crate::{DType, ErrorKind, Result, Shape, lock};
+
+/// Values of up to this many elements may always be kept for reuse.
+const ALWAYS_WORTH_KEEPING: u64 = 1 << 20;
+
+/// The structure of some pending work.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Graph {
+    /// Each entry follows its operands.
+    pub(crate) entries: Vec<Entry>,
+    /// Positions in `entries`, none of them an input.
+    pub(crate) outputs: SmallVec<[usize; 2]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Entry {
+    pub op: Op,
+    pub shape: Shape,
+    pub dtype: DType,
+    pub operands: SmallVec<[usize; 3]>,
+}
+
+/// What an [`Op::Input`] stands for.
+pub(crate) enum Leaf {
+    Stored(Arc<Storage>),
+    /// The traced function's argument at this position.
+    Argument(usize),
+}
+
+/// A [`Graph`] and the values that it runs on.
+pub struct Snapshot {
+    /// The structure.
+    pub graph: Graph,
+    pub(crate) leaves: Vec<Leaf>,
+    pub(crate) scalars: Vec<u64>,
+    /// For each entry, its node and whether an earlier plan computed it.
+    pub(crate) nodes: Vec<(Node, bool)>,
+}
+
+struct Walk<'a> {
+    snapshot: Snapshot,
+    /// Entries by the address of their node, and inputs also by that of their storage.
+    known: FxHashMap<usize, usize>,
+    /// Nodes that share another's entry, held so that their addresses stay theirs.
+    aliases: Vec<Node>,
+    twins: FxHashMap<u64, usize>,
+    arguments: Option<&'a [Node]>,
+}
+
+enum Visit {
+    Enter(Node),
+    Leave(Node, Op, Inputs, bool),
+}
+
+impl Snapshot {
+    /// Takes what `outputs` need. None of them is stored yet.
+    pub fn of(outputs: &[&Node]) -> Result<Snapshot> {
+        Self::with_arguments(outputs, None)
+    }
+
+    /// With `arguments`, those placeholders are allowed and all data is constant.
+    pub(crate) fn with_arguments(
+        outputs: &[&Node],
+        arguments: Option<&[Node]>,
+    ) -> Result<Snapshot> {
+        let graph = Graph { entries: Vec::with_capacity(12), outputs: SmallVec::new() };
+        let mut walk = Walk {
+            snapshot: Snapshot {
+                graph,
+                leaves: Vec::new(),
+                scalars: Vec::new(),
+                nodes: Vec::with_capacity(12),
+            },
+            known: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher),
+            aliases: Vec::new(),
+            twins: FxHashMap::default(),
+            arguments,
+        };
+        for &output in outputs {
+            let mut id = walk.visit(output)?;
+            // Another thread has stored it meanwhile, or it is an argument.
+            if matches!(walk.snapshot.graph.entries[id].op, Op::Input { .. }) {
+                id = walk.visit(&output.copy_on(output.device().cloned())?)?;
+            }
+            walk.snapshot.graph.outputs.push(id);
+        }
+        Ok(walk.snapshot)
+    }
+
+    /// The nodes that an earlier plan computed too and that should now be kept.
+    pub(crate) fn computed_before(&self) -> Vec<Node> {
+        if !self.nodes.iter().any(|&(_, planned)| planned) {
+            return Vec::new();
+        }
+        self.outermost(|id| self.nodes[id].1)
+    }
+
+    /// The nodes that come from data but not from an argument, and that should
+    /// be computed once rather than on each call.
+    pub(crate) fn constants(&self) -> Vec<Node> {
+        let mut from_data: Vec<bool> = Vec::with_capacity(self.nodes.len());
+        for entry in &self.graph.entries {
+            let is_data = matches!(entry.op, Op::Input { .. });
+            from_data.push(is_data || entry.operands.iter().any(|&id| from_data[id]));
+        }
+        self.outermost(|id| from_data[id] && !self.nodes[id].0.is_traced())
+    }
+
+    /// The `wanted` nodes nearest to the outputs. It looks past views, which cost
+    /// nothing, and past broadcast values far larger than any array in sight.
+    fn outermost(&self, wanted: impl Fn(usize) -> bool) -> Vec<Node> {
+        let Graph { entries, outputs } = &self.graph;
+        let inputs = entries.iter().filter(|entry| matches!(entry.op, Op::Input { .. }));
+        let arrays = inputs.chain(outputs.iter().map(|&id| &entries[id]));
+        let limit = arrays.map(|entry| entry.shape.size()).fold(ALWAYS_WORTH_KEEPING, u64::max);
+
+        let mut reached = vec![false; entries.len()];
+        let mut is_output = reached.clone();
+        for &id in outputs {
+            (reached[id], is_output[id]) = (true, true);
+        }
+        let mut found = Vec::new();
+        for (id, entry) in entries.iter().enumerate().rev() {
+            let is_work = !entry.operands.is_empty() && !matches!(entry.op, Op::View(_));
+            let is_stored_anyway = matches!(entry.op, Op::Matmul { .. } | Op::Concat { .. });
+            if !reached[id] {
+                continue;
+            } else if !(is_work && wanted(id) && (entry.shape.size() <= limit || is_stored_anyway))
+            {
+                entry.operands.iter().for_each(|&operand| reached[operand] = true);
+            } else if !is_output[id] {
+                found.push(self.nodes[id].0.clone());
+            }
+        }
+        found.reverse();
+        found
+    }
+
+    /// Notes that a plan is about to compute these nodes.
+    pub(crate) fn mark_planned(&self) {
+        for ((node, _), entry) in self.nodes.iter().zip(&self.graph.entries) {
+            if !entry.operands.is_empty()
+                && let State::Pending(recipe) = &mut *lock(&node.0.state)
+            {
+                recipe.planned = true;
+            }
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, root: &Node) -> Result<usize> {
+        let mut stack = SmallVec::<[Visit; 8]>::new();
+        stack.push(Visit::Enter(root.clone()));
+        while let Some(visit) = stack.pop() {
+            match visit {
+                Visit::Enter(node) if self.known.contains_key(&node.address()) => {}
+                Visit::Enter(node) => match &*lock(&node.0.state) {
+                    State::Pending(recipe) => {
+                        let (op, inputs) = (recipe.op.clone(), recipe.inputs.clone());
+                        stack.push(Visit::Leave(node.clone(), op, inputs, recipe.planned));
+                        stack.extend(recipe.inputs.iter().rev().cloned().map(Visit::Enter));
+                    }
+                    State::Scalar(number) => {
+                        self.add_scalar(&node, number.register_bits(node.dtype()))
+                    }
+                    State::Stored(storage) => self.add_data(&node, storage),
+                    State::Placeholder => {
+                        let mut arguments = self.arguments.into_iter().flatten();
+                        let position =
+                            arguments.position(|argument| argument.address() == node.address());
+                        self.add_input(&node, Leaf::Argument(position.ok_or(ErrorKind::Traced)?));
+                    }
+                },
+                Visit::Leave(node, op, inputs, planned) => {
+                    let operands =
+                        inputs.iter().map(|input| self.known[&input.address()]).collect();
+                    self.add(node, op, operands, planned);
+                }
+            }
+        }
+        Ok(self.known[&root.address()])
+    }
+
+    fn add(&mut self, node: Node, op: Op, operands: SmallVec<[usize; 3]>, planned: bool) {
+        let entries = &mut self.snapshot.graph.entries;
+        self.known.insert(node.address(), entries.len());
+        entries.push(Entry { op, shape: node.shape().clone(), dtype: node.dtype(), operands });
+        self.snapshot.nodes.push((node, planned));
+    }
+
+    fn add_scalar(&mut self, node: &Node, bits: u64) {
+        let slot = self.snapshot.scalars.len();
+        self.snapshot.scalars.push(bits);
+        let twin = *self.twins.entry(bits).or_insert(slot);
+        self.add(node.clone(), Op::Scalar { slot, twin }, SmallVec::new(), false);
+    }
+
+    /// Reshapes of one array share its storage, and so take one binding.
+    fn add_data(&mut self, node: &Node, storage: &Arc<Storage>) {
+        let next = self.snapshot.graph.entries.len();
+        let id = *self.known.entry(Arc::as_ptr(storage).addr()).or_insert(next);
+        if id == next {
+            self.add_input(node, Leaf::Stored(storage.clone()));
+        } else {
+            self.known.insert(node.address(), id);
+            self.aliases.push(node.clone());
+        }
+    }
+
+    fn add_input(&mut self, node: &Node, leaf: Leaf) {
+        let constant = self.arguments.is_some() && matches!(leaf, Leaf::Stored(_));
+        let index = self.snapshot.leaves.len();
+        self.snapshot.leaves.push(leaf);
+        self.add(node.clone(), Op::Input { index, constant }, SmallVec::new(), false);
+    }
+}

@@ -1,0 +1,300 @@
+//! Writes a fused group out as a [`Step`].
+//!
+//! Narrow types are lowered here, once for all backends: they are computed in
+//! 32 bits, and wrapped or rounded after every op that could leave their range.
+
+use rustc_hash::FxHashMap;
+
+use super::Task;
+use super::analyse::{Analysis, EntryId};
+use super::grid::AccessId;
+use super::group::{Group, Member, Seen};
+use crate::graph::{Entry, Op};
+use crate::kernel::{
+    Access, Binding, GatherAxis, Instr, Kernel, Level, Matmul, Operand, Program, Register, Step,
+    Store, Value, ValueId,
+};
+use crate::layout::merge_axes;
+use crate::{BinaryOp, DType, Number, ReduceOp, UnaryOp, integer_range};
+
+struct Lowering<'a> {
+    analysis: &'a Analysis,
+    group: &'a Group,
+    reduces: bool,
+    values: Vec<Value>,
+    numbered: FxHashMap<Value, ValueId>,
+    lowered: FxHashMap<Seen, ValueId>,
+    accesses: Vec<AccessId>,
+    gather_axes: Vec<GatherAxis>,
+    scalars: Vec<usize>,
+    inputs: Vec<EntryId>,
+}
+
+pub(super) fn binding(entry: &Entry) -> Binding {
+    Binding { dtype: entry.dtype.real(), len: entry.shape.size() * entry.dtype.extent() as u64 }
+}
+
+/// The group as a task whose buffers are named by their graph entry.
+pub(super) fn lower(analysis: &Analysis, group: &Group) -> Task {
+    let mut lowering = Lowering {
+        analysis,
+        group,
+        reduces: group.reduces(analysis),
+        values: Vec::new(),
+        numbered: FxHashMap::default(),
+        lowered: FxHashMap::default(),
+        accesses: Vec::new(),
+        gather_axes: Vec::new(),
+        scalars: Vec::new(),
+        inputs: Vec::new(),
+    };
+    let matmul = group.matmul.map(|entry| lowering.matmul(entry));
+    for member in group.members.iter().rev() {
+        let value = lowering.member(member);
+        lowering.lowered.insert(member.value, value);
+    }
+    let stores = group.stores.iter().map(|store| Store {
+        value: lowering.operand(store.value),
+        access: position_in(&mut lowering.accesses, store.target_access),
+        level: lowering.level(store.target_access),
+    });
+    let stores = stores.collect();
+    let (kept, reduced, accesses) = lowering.final_grid();
+
+    let writes: Vec<EntryId> = group.stores.iter().map(|store| store.target).collect();
+    let bindings = |ids: &[EntryId]| ids.iter().map(|&id| binding(&analysis.entries[id])).collect();
+    let kernel = Kernel {
+        program: Program { values: lowering.values, stores },
+        kept,
+        reduced,
+        accesses,
+        gather_axes: lowering.gather_axes,
+        scalars: lowering.scalars,
+        inputs: bindings(&lowering.inputs),
+        outputs: bindings(&writes),
+    };
+    Task {
+        step: Step { matmul, kernel },
+        reads: lowering.inputs,
+        writes,
+        may_overwrite: Vec::new(),
+    }
+}
+
+/// Where `item` is in `list`, to which it is added if need be.
+fn position_in(list: &mut Vec<usize>, item: usize) -> usize {
+    list.iter().position(|&known| known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
+impl Lowering<'_> {
+    fn level(&self, access: AccessId) -> Level {
+        if self.reduces && self.group.grid.moves_along_row(access) {
+            Level::Element
+        } else {
+            Level::Row
+        }
+    }
+
+    /// Adds a value that changes as often as its operands, and at least at `level`.
+    fn emit_at(&mut self, level: Level, instr: Instr, dtype: DType) -> ValueId {
+        let level = match instr {
+            Instr::Reduce(..) => Level::Row,
+            _ => instr.operands().map(|id| self.values[id].level).fold(level, Level::max),
+        };
+        let value = Value { instr, register: Register::of(dtype), level };
+        *self.numbered.entry(value).or_insert_with(|| {
+            self.values.push(value);
+            self.values.len() - 1
+        })
+    }
+
+    fn emit(&mut self, instr: Instr, dtype: DType) -> ValueId {
+        self.emit_at(Level::Uniform, instr, dtype)
+    }
+
+    /// Adds an op whose result may not be a value of `dtype` until it is narrowed.
+    fn emit_narrowed(&mut self, level: Level, instr: Instr, dtype: DType) -> ValueId {
+        let wide = self.emit_at(level, instr, dtype);
+        self.narrow(wide, dtype)
+    }
+
+    fn narrow(&mut self, value: ValueId, dtype: DType) -> ValueId {
+        if Register::of(dtype).dtype() == dtype {
+            value
+        } else {
+            self.emit(Instr::Narrow(dtype, value), dtype)
+        }
+    }
+
+    fn operand(&mut self, seen: Seen) -> ValueId {
+        if let Some(&value) = self.lowered.get(&seen) {
+            return value;
+        }
+        let entry = &self.analysis.entries[seen.entry];
+        if let Op::Scalar { slot, .. } = entry.op {
+            let slot = position_in(&mut self.scalars, slot);
+            return self.emit(Instr::Scalar { slot }, entry.dtype);
+        }
+        let access = position_in(&mut self.accesses, seen.access);
+        let instr = match entry.op {
+            Op::Position => Instr::Position { access },
+            _ => Instr::Load { input: position_in(&mut self.inputs, seen.entry), access },
+        };
+        self.emit_at(self.level(seen.access), instr, entry.dtype)
+    }
+
+    fn member(&mut self, member: &Member) -> ValueId {
+        let entry = &self.analysis.entries[member.value.entry];
+        let operands: Vec<ValueId> =
+            member.operands(self.analysis).into_iter().map(|seen| self.operand(seen)).collect();
+        let operand_dtype = || self.analysis.entries[entry.operands[0]].dtype;
+        let dtype = entry.dtype;
+        match (&entry.op, &operands[..]) {
+            (Op::View(_), &[source]) => source,
+            (&Op::Unary(op), &[a]) if unary_stays_in_range(op, dtype) => {
+                self.emit(Instr::Unary(op, a), dtype)
+            }
+            (&Op::Unary(op), &[a]) => {
+                self.emit_narrowed(Level::Uniform, Instr::Unary(op, a), dtype)
+            }
+            (&Op::Binary(op), &[a, b]) if binary_stays_in_range(op) => {
+                self.emit(Instr::Binary(op, a, b), dtype)
+            }
+            (&Op::Binary(op), &[a, b]) => {
+                self.emit_narrowed(Level::Uniform, Instr::Binary(op, a, b), dtype)
+            }
+            (Op::Select, &[condition, on_true, on_false]) => {
+                self.emit(Instr::Select { condition, on_true, on_false }, dtype)
+            }
+            (Op::Cast, &[value]) => self.cast(value, operand_dtype(), dtype),
+            (Op::Bitcast, &[value]) => {
+                self.emit(Instr::Bitcast { from: operand_dtype(), to: dtype, value }, dtype)
+            }
+            (&Op::Gather { length, stride, .. }, &[index, site]) => {
+                let input = position_in(&mut self.inputs, entry.operands[0]);
+                let access = position_in(&mut self.accesses, member.reads[1]);
+                self.gather_axes.push(GatherAxis { length, stride });
+                let gather =
+                    Instr::Gather { input, access, axis: self.gather_axes.len() - 1, index, site };
+                self.emit_at(self.level(member.reads[1]), gather, dtype)
+            }
+            (&Op::Reduce(op), &[row]) => self.emit(Instr::Reduce(op, row), dtype),
+            (&Op::Reduce(op), &[first, ref rest @ ..]) => {
+                rest.iter().fold(first, |total, &term| {
+                    self.emit(Instr::Binary(combining(op), total, term), dtype)
+                })
+            }
+            (Op::Matmul { .. }, _) => self.emit_narrowed(Level::Row, Instr::Product, dtype),
+            // A scalar or a position, which is a member only to be stored.
+            _ => self.operand(member.value),
+        }
+    }
+
+    fn cast(&mut self, mut value: ValueId, from: DType, to: DType) -> ValueId {
+        if Register::of(from) != Register::of(to) {
+            value = self.emit(Instr::Cast(value), to);
+        }
+        if !to.is_integer() || to.size() >= 4 {
+            return self.narrow(value, to);
+        }
+        let (least, greatest) = integer_range(to);
+        if from.is_float() {
+            for (op, bound) in [(BinaryOp::Max, least), (BinaryOp::Min, greatest)] {
+                let bound =
+                    self.emit(Instr::Constant { bits: Number::Int(bound).register_bits(to) }, to);
+                value = self.emit(Instr::Binary(op, value, bound), to);
+            }
+            return value;
+        }
+        let (from_least, from_greatest) = integer_range(from);
+        if least <= from_least && from_greatest <= greatest {
+            value
+        } else {
+            self.narrow(value, to)
+        }
+    }
+
+    fn matmul(&mut self, id: EntryId) -> Matmul {
+        let entry = &self.analysis.entries[id];
+        let Op::Matmul { lhs, rhs, k } = &entry.op else {
+            unreachable!("the group's matmul is one")
+        };
+        let (batch, &[m, n]) = entry.shape.split_last_chunk().expect("a product has two axes");
+        let (mut batch, mut m): (Vec<u64>, u64) =
+            (batch.iter().map(|&dim| dim as u64).collect(), m as u64);
+        let mut layouts = [Access::clone(lhs), Access::clone(rhs)];
+        let remove_batch_axis = |batch: &mut Vec<u64>, layouts: &mut [Access; 2], axis: usize| {
+            (batch.remove(axis), layouts.each_mut().map(|layout| layout.strides.remove(axis)))
+        };
+        while let Some(unit) = batch.iter().position(|&length| length == 1) {
+            remove_batch_axis(&mut batch, &mut layouts, unit);
+        }
+        let rank = batch.len();
+        merge_axes(&mut batch, &mut layouts, 0..rank);
+        // A batch that shares its right-hand side is one taller product.
+        if let Some(last) = batch.len().checked_sub(1)
+            && layouts[1].strides[last] == 0
+            && (m == 1 || layouts[0].strides[last] == layouts[0].strides[last + 1] * m as i64)
+        {
+            let (count, [step, _]) = remove_batch_axis(&mut batch, &mut layouts, last);
+            layouts[0].strides[last] = step / m as i64;
+            m *= count;
+        }
+        let mut sources = entry.operands.iter();
+        let [lhs, rhs] = layouts.map(|access| {
+            let &source = sources.next().expect("a matmul has two operands");
+            let constant =
+                matches!(self.analysis.entries[source].op, Op::Input { constant: true, .. });
+            Operand { input: position_in(&mut self.inputs, source), access, constant }
+        });
+        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs }
+    }
+
+    /// The kept and reduced lengths, with as few axes as the accesses in use allow.
+    fn final_grid(&self) -> (Vec<u64>, Vec<u64>, Vec<Access>) {
+        let grid = &self.group.grid;
+        let is_walked =
+            |axis: usize| self.accesses.iter().any(|&id| grid.accesses[id].strides[axis] != 0);
+        let axes = (0..grid.lengths.len()).filter(|&axis| self.reduces || is_walked(axis));
+        let (reduced, kept): (Vec<usize>, Vec<usize>) =
+            axes.partition(|&axis| self.reduces && grid.is_reduced[axis]);
+        let order = || kept.iter().chain(&reduced);
+        let mut lengths: Vec<u64> = order().map(|&axis| grid.lengths[axis]).collect();
+        let mut accesses: Vec<Access> =
+            self.accesses.iter().map(|&id| grid.accesses[id].clone()).collect();
+        for access in &mut accesses {
+            access.strides = order().map(|&axis| access.strides[axis]).collect();
+        }
+        if kept.is_empty() {
+            lengths.insert(0, 1);
+            accesses.iter_mut().for_each(|access| access.strides.insert(0, 0));
+        }
+        let (kept_rank, rank) = (kept.len().max(1), lengths.len());
+        merge_axes(&mut lengths, &mut accesses, kept_rank..rank);
+        let reduced = lengths.split_off(kept_rank);
+        merge_axes(&mut lengths, &mut accesses, 0..kept_rank);
+        (lengths, reduced, accesses)
+    }
+}
+
+fn unary_stays_in_range(op: UnaryOp, dtype: DType) -> bool {
+    use UnaryOp::*;
+    dtype.is_float() && matches!(op, Neg | Abs | Floor | Ceil | Trunc | Round)
+}
+
+fn binary_stays_in_range(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(op, Rem | Min | Max | And | Or | Xor | Shr)
+}
+
+fn combining(op: ReduceOp) -> BinaryOp {
+    match op {
+        ReduceOp::Sum => BinaryOp::Add,
+        ReduceOp::Prod => BinaryOp::Mul,
+        ReduceOp::Min | ReduceOp::ArgMin => BinaryOp::Min,
+        ReduceOp::Max | ReduceOp::ArgMax => BinaryOp::Max,
+    }
+}

@@ -1,0 +1,172 @@
+//! Turns a [`Graph`] into a [`Plan`]: steps in running order, and their buffers.
+//!
+//! `analyse` shares common subexpressions and estimates costs, `fuse` decides
+//! which kernel computes each value, and `lower` writes the kernels out.
+//!
+//! A plan is plain data and holds no device handle, so tests can print and
+//! compare it. Shapes were checked when each node was built.
+
+mod analyse;
+mod fuse;
+mod grid;
+mod group;
+mod lower;
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use crate::backend::Budget;
+use crate::graph::{Graph, Op};
+use crate::kernel::{Binding, Instr, Step};
+use analyse::Analysis;
+
+/// A position in [`Plan::buffers`].
+pub type BufferId = usize;
+
+/// How to compute some outputs from some inputs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    /// The work, in order.
+    pub tasks: Vec<Task>,
+    /// The memory that it uses.
+    pub buffers: Vec<BufferInfo>,
+    /// The buffer of each of the graph's outputs. Two may share one.
+    pub outputs: Vec<BufferId>,
+}
+
+/// A step and the buffers that it is bound to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Task {
+    /// What the backend runs.
+    pub step: Step,
+    /// A buffer for each of the kernel's inputs.
+    pub reads: Vec<BufferId>,
+    /// A buffer for each of its outputs. The pieces of a concatenation are
+    /// neighbouring tasks whose first output is the same.
+    pub writes: Vec<BufferId>,
+    /// Those of `reads` that the output may take the place of.
+    pub may_overwrite: Vec<BufferId>,
+}
+
+/// A buffer's contents and lifetime.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BufferInfo {
+    /// What it holds.
+    pub binding: Binding,
+    /// Its position among the graph's leaves, if the plan does not compute it.
+    pub input: Option<usize>,
+    /// The last task that reads it. `None` for an output, which outlives the plan.
+    pub last_use: Option<usize>,
+}
+
+impl Plan {
+    /// Plans `graph` in kernels that fit `budget`.
+    pub fn new(graph: &Graph, budget: Budget) -> Plan {
+        let analysis = Analysis::new(graph);
+        // How many buffers a kernel binds is known only once it is complete. So
+        // fuse freely, then again with care where a kernel came out too large,
+        // and a last time with care everywhere.
+        let mut careful = vec![false; analysis.entries.len()];
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let groups = fuse::fuse(&analysis, budget, &careful);
+            let kernels: Vec<_> =
+                groups.iter().map(|group| lower::lower(&analysis, group)).collect();
+            let mut oversized =
+                groups.iter().zip(&kernels).filter(|(_, k)| !fits(&k.step, budget)).peekable();
+            if attempt == 3 || oversized.peek().is_none() {
+                return Plan::assemble(&analysis, kernels);
+            }
+            for (group, _) in oversized {
+                group.stores.iter().for_each(|store| careful[store.target] = true);
+            }
+            if attempt == 2 {
+                careful.fill(true);
+            }
+        }
+    }
+
+    /// Numbers the buffers, which the tasks so far name by their graph entry.
+    fn assemble(analysis: &Analysis, mut tasks: Vec<Task>) -> Plan {
+        let mut buffers = Vec::new();
+        let mut ids = FxHashMap::default();
+        for (position, task) in tasks.iter_mut().enumerate() {
+            for id in task.reads.iter_mut().chain(&mut task.writes) {
+                let entry = &analysis.entries[*id];
+                *id = *ids.entry(*id).or_insert_with(|| {
+                    let input =
+                        if let Op::Input { index, .. } = entry.op { Some(index) } else { None };
+                    buffers.push(BufferInfo {
+                        binding: lower::binding(entry),
+                        input,
+                        last_use: None,
+                    });
+                    buffers.len() - 1
+                });
+                buffers[*id].last_use = Some(position);
+            }
+        }
+        let outputs: Vec<BufferId> = analysis.outputs.iter().map(|entry| ids[entry]).collect();
+        outputs.iter().for_each(|&id| buffers[id].last_use = None);
+        for (position, task) in tasks.iter_mut().enumerate() {
+            let dying = task
+                .reads
+                .iter()
+                .enumerate()
+                .filter(|(_, id)| buffers[**id].last_use == Some(position));
+            task.may_overwrite = dying
+                .filter(|(input, _)| is_read_where_written(&task.step, *input))
+                .map(|(_, &id)| id)
+                .collect();
+        }
+        Plan { tasks, buffers, outputs }
+    }
+}
+
+fn fits(step: &Step, budget: Budget) -> bool {
+    let kernel = &step.kernel;
+    let bindings =
+        kernel.inputs.len() + kernel.outputs.len() + usize::from(kernel.program.can_fault());
+    let rank = kernel.kept.len() + kernel.reduced.len();
+    let parameters = rank
+        + kernel.accesses.len() * (rank + 1)
+        + 2 * kernel.gather_axes.len()
+        + kernel.scalars.len();
+    bindings <= budget.bindings && 8 * parameters <= budget.parameter_bytes
+}
+
+fn is_read_where_written(step: &Step, candidate: usize) -> bool {
+    let kernel = &step.kernel;
+    let [store] = kernel.program.stores[..] else { return false };
+    step.matmul.is_none()
+        && kernel.reduced.is_empty()
+        && kernel.inputs[candidate] == kernel.outputs[0]
+        && kernel.rows() == kernel.outputs[0].len
+        && kernel.program.values.iter().all(|value| match value.instr {
+            Instr::Load { input, access } => input != candidate || access == store.access,
+            Instr::Gather { input, .. } => input != candidate,
+            _ => true,
+        })
+}
+
+/// The task's buffers, as `b0, b1 -> b2`.
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list =
+            |ids: &[BufferId]| ids.iter().map(|id| format!("b{id}")).collect::<Vec<_>>().join(", ");
+        write!(f, "({}) -> ({})", list(&self.reads), list(&self.writes))
+    }
+}
+
+impl fmt::Display for BufferInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} x {}, ", self.binding.len, self.binding.dtype)?;
+        match (self.input, self.last_use) {
+            (Some(_), _) => write!(f, "input"),
+            (None, Some(task)) => write!(f, "free after step {task}"),
+            (None, None) => write!(f, "output"),
+        }
+    }
+}

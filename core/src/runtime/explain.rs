@@ -1,0 +1,78 @@
+//! A placed plan, for people to read.
+
+use std::fmt;
+
+use super::executable::Placement;
+use crate::plan::Plan;
+
+/// How some tensors would be computed.
+///
+/// `{}` prints the steps and the buffers. `{:#}` adds each step's generated source.
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    steps: Vec<ExplainedStep>,
+    buffers: Vec<String>,
+}
+
+/// One fused kernel, or one routine with its epilogue.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExplainedStep {
+    /// The kind of work and its size, such as `reduce [4096] over [1024]`.
+    pub title: String,
+    /// The backend that runs it.
+    pub backend: &'static str,
+    /// Each backend that was asked first and declined, with its reason.
+    pub declined: Vec<(&'static str, String)>,
+    /// The fused arithmetic, a value to a line.
+    pub program: String,
+    /// What the backend generates for it, such as WGSL.
+    pub source: Option<String>,
+    buffers: String,
+}
+
+impl Explanation {
+    pub(super) fn new(plan: &Plan, placements: Vec<Placement>) -> Explanation {
+        let steps = plan.tasks.iter().zip(placements).map(|(task, placed)| ExplainedStep {
+            title: task.step.title(),
+            backend: placed.backend.describe().name,
+            declined: placed.declined,
+            program: task.step.to_string(),
+            source: placed.backend.source(&task.step),
+            buffers: task.to_string(),
+        });
+        Explanation {
+            steps: steps.collect(),
+            buffers: plan.buffers.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// The steps, in running order.
+    pub fn steps(&self) -> &[ExplainedStep] {
+        &self.steps
+    }
+
+    /// The steps that the first backend declined.
+    pub fn fallbacks(&self) -> impl Iterator<Item = &ExplainedStep> {
+        self.steps.iter().filter(|step| !step.declined.is_empty())
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.steps.is_empty() {
+            return writeln!(f, "nothing to compute");
+        }
+        for (position, step) in self.steps.iter().enumerate() {
+            writeln!(f, "step {position} on {}: {} {}", step.backend, step.title, step.buffers)?;
+            for (backend, reason) in &step.declined {
+                writeln!(f, "  {backend} declined it: {reason}")?;
+            }
+            step.program.lines().try_for_each(|line| writeln!(f, "    {line}"))?;
+            if let Some(source) = step.source.as_ref().filter(|_| f.alternate()) {
+                source.lines().try_for_each(|line| writeln!(f, "  | {line}"))?;
+            }
+        }
+        self.buffers.iter().enumerate().try_for_each(|(id, buffer)| writeln!(f, "b{id}: {buffer}"))
+    }
+}

@@ -1,0 +1,101 @@
+//! Faults that only the data reveals, such as an index out of range.
+//!
+//! A run records them in a status buffer on its device. The buffer travels with
+//! the run's outputs, is merged into that of any run that uses them, and is
+//! looked at only when data comes back to the host.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::smallvec;
+
+use crate::backend::{Backend, Batch, Buffer, HostData, Launch, PreparedStep, STATUS_WORDS};
+use crate::kernel::{Access, Binding, Instr, Kernel, Level, Program, Register, Step, Store, Value};
+use crate::{DType, ErrorKind, Result, Site, lock};
+
+/// Every call in the program that can fault. Its source code bounds their number.
+static SITES: Mutex<FxHashMap<Site, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// The number, from 1, by which a status buffer names `site`.
+pub(crate) fn site_number(site: Site) -> u32 {
+    let mut sites = lock(&SITES);
+    let next = sites.len() as u32 + 1;
+    *sites.entry(site).or_insert(next)
+}
+
+pub(super) struct Status {
+    pub backend: Arc<dyn Backend>,
+    pub buffer: Buffer,
+    verdict: OnceLock<Result<()>>,
+}
+
+impl Status {
+    /// A status with no fault yet.
+    pub fn new(backend: &Arc<dyn Backend>) -> Result<Arc<Status>> {
+        let zeros: HostData = Arc::new(vec![0u32; STATUS_WORDS]);
+        let buffer = backend.write(&zeros, true)?;
+        Ok(Arc::new(Status { backend: backend.clone(), buffer, verdict: OnceLock::new() }))
+    }
+
+    /// A new status that holds the first fault of two on one backend.
+    pub fn merged(&self, other: &Status, merge: &dyn PreparedStep) -> Result<Arc<Status>> {
+        let merged = Status::new(&self.backend)?;
+        let launch = Launch {
+            step: merge,
+            inputs: &[&self.buffer, &other.buffer],
+            outputs: &[&merged.buffer],
+        };
+        self.backend.dispatch(&Batch { launches: &[launch], scalars: &[], status: None })?;
+        Ok(merged)
+    }
+
+    pub fn is_known_clean(&self) -> bool {
+        matches!(self.verdict.get(), Some(Ok(())))
+    }
+
+    /// Reads the status back, once.
+    pub async fn check(&self) -> Result<()> {
+        if let Some(verdict) = self.verdict.get() {
+            return verdict.clone();
+        }
+        let data = self.backend.read(&self.buffer, 4 * STATUS_WORDS as u64).await?;
+        let words = bytemuck::pod_read_unaligned(&data.bytes()[..4 * STATUS_WORDS]);
+        self.verdict.get_or_init(|| decode(words)).clone()
+    }
+}
+
+fn decode([site, low, high, length]: [u32; STATUS_WORDS]) -> Result<()> {
+    let Some((&site, _)) = lock(&SITES).iter().find(|(_, number)| **number == site) else {
+        return Ok(());
+    };
+    let index = (u64::from(high) << 32 | u64::from(low)) as i64;
+    Err(site.blame(ErrorKind::Index { index, length: length.into() }.into()))
+}
+
+/// The step that [`Status::merged`] runs: `out[i] = if a[0] != 0 { a[i] } else { b[i] }`.
+pub(super) fn merge_step() -> Step {
+    let (each_word, first_word) = (0, 1);
+    let value = |instr, register| Value { instr, register, level: Level::Row };
+    let values = vec![
+        value(Instr::Load { input: 0, access: first_word }, Register::U32),
+        value(Instr::Cast(0), Register::Bool),
+        value(Instr::Load { input: 0, access: each_word }, Register::U32),
+        value(Instr::Load { input: 1, access: each_word }, Register::U32),
+        value(Instr::Select { condition: 1, on_true: 2, on_false: 3 }, Register::U32),
+    ];
+    let words = Binding { dtype: DType::U32, len: STATUS_WORDS as u64 };
+    let kernel = Kernel {
+        program: Program {
+            values,
+            stores: vec![Store { value: 4, access: each_word, level: Level::Row }],
+        },
+        kept: vec![words.len],
+        reduced: Vec::new(),
+        accesses: [1, 0].map(|stride| Access { offset: 0, strides: smallvec![stride] }).into(),
+        gather_axes: Vec::new(),
+        scalars: Vec::new(),
+        inputs: vec![words; 2],
+        outputs: vec![words],
+    };
+    Step { matmul: None, kernel }
+}

@@ -1,0 +1,108 @@
+//! A function traced once, and then run on new data without building a graph.
+
+use std::sync::{Arc, Mutex};
+
+use super::executable::Executable;
+use super::run::{Outputs, launch};
+use super::{Device, Explanation, Storage};
+use crate::graph::{Graph, Leaf, Node, Snapshot};
+use crate::{DType, Result, Shape, lock};
+
+/// What a function does to arguments of one list of shapes and types.
+pub struct Trace {
+    graph: Graph,
+    leaves: Vec<Leaf>,
+    scalars: Vec<u64>,
+    results: Vec<Outcome>,
+    /// The device that the function pinned its results to, if any.
+    pinned: Option<Device>,
+    /// The executable of the last call, which saves looking the graph up.
+    latest: Mutex<Option<(Device, Arc<Executable>)>>,
+}
+
+enum Outcome {
+    /// The graph's next output.
+    Computed(Shape, DType),
+    /// The same on every call.
+    Constant(Node),
+}
+
+impl Trace {
+    /// Calls `function` on placeholders. The work that does not depend on them
+    /// is done now, on `device`.
+    pub fn new(
+        arguments: &[(Shape, DType)],
+        device: &Device,
+        function: impl FnOnce(&[Node]) -> Result<Vec<Node>>,
+    ) -> Result<Trace> {
+        let arguments: Vec<Node> = arguments
+            .iter()
+            .map(|(shape, dtype)| Node::placeholder(shape.clone(), *dtype))
+            .collect();
+        let results = function(&arguments)?;
+        let is_computed = |node: &Node| node.is_traced() && node.shape().size() > 0;
+        let (outputs, constant_results): (Vec<&Node>, Vec<&Node>) =
+            results.iter().partition(|node| is_computed(node));
+
+        let constants = Snapshot::with_arguments(&outputs, Some(&arguments))?.constants();
+        device.evaluate(&constants.iter().chain(constant_results).collect::<Vec<_>>())?;
+        let Snapshot { graph, leaves, scalars, .. } =
+            Snapshot::with_arguments(&outputs, Some(&arguments))?;
+
+        let pinned = outputs.iter().find_map(|node| node.device()).cloned();
+        let outcome = |node: &Node| match is_computed(node) {
+            true => Outcome::Computed(node.shape().clone(), node.dtype()),
+            false => Outcome::Constant(node.clone()),
+        };
+        let results = results.iter().map(outcome).collect();
+        Ok(Trace { graph, leaves, scalars, results, pinned, latest: Mutex::new(None) })
+    }
+
+    fn executable(&self, device: &Device) -> Result<Arc<Executable>> {
+        if let Some((known, executable)) = &*lock(&self.latest)
+            && known == device
+        {
+            return Ok(executable.clone());
+        }
+        let executable = device.executable(&self.graph)?;
+        *lock(&self.latest) = Some((device.clone(), executable.clone()));
+        Ok(executable)
+    }
+
+    /// Enqueues a call on `device` and returns its results, pinned to it if `pin` is set.
+    /// An argument that nothing else holds may be overwritten.
+    pub fn call(
+        &self,
+        device: &Device,
+        pin: bool,
+        arguments: Vec<Arc<Storage>>,
+    ) -> Result<Vec<Node>> {
+        let pinned = self.pinned.as_ref().or(pin.then_some(device));
+        let executable = self.executable(pinned.unwrap_or(device))?;
+        let inputs = self.leaves.iter().map(|leaf| match leaf {
+            Leaf::Stored(storage) => storage.clone(),
+            Leaf::Argument(position) => arguments[*position].clone(),
+        });
+        let inputs = inputs.collect();
+        drop(arguments);
+
+        let outputs = Outputs::of(&executable);
+        let mut storages = outputs.storages();
+        let results = self.results.iter().map(|outcome| match outcome {
+            Outcome::Constant(node) => node.clone(),
+            Outcome::Computed(shape, dtype) => {
+                let storage = storages.next().expect("each computed result is an output");
+                Node::stored(storage, shape.clone(), *dtype, pinned.cloned())
+            }
+        });
+        let results = results.collect();
+        drop(storages);
+        launch(executable, inputs, self.scalars.clone(), outputs);
+        Ok(results)
+    }
+
+    /// How a call on `device` would run.
+    pub fn explain(&self, device: &Device) -> Result<Explanation> {
+        self.pinned.as_ref().unwrap_or(device).explain(&self.graph)
+    }
+}
