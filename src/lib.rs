@@ -1,1 +1,44 @@
-//! Warpweft.
+//! NumPy-style arrays that fuse themselves and give the same answer everywhere.
+//!
+//! ```
+//! use warpweft::Tensor;
+//!
+//! let points = Tensor::from([[0.0f32, 0.0], [3.0, 4.0], [6.0, 8.0]]);
+//! let gaps = points.expand_dims(0) - points.expand_dims(1); // never stored
+//! let farthest = gaps.square().sum(-1).sqrt().max(1);
+//! assert_eq!(farthest.to_vec::<f32>()?, [10.0, 5.0, 10.0]);
+//! # Ok::<(), warpweft::Error>(())
+//! ```
+//!
+//! Ops are methods of [`Tensor`] with NumPy's names. They only record work, and
+//! a read runs it as a few fused kernels on the current [`Device`]. An invalid
+//! op returns a tensor that carries its [`Error`] to the read.
+
+mod axes;
+mod compile;
+mod current;
+mod device;
+mod element;
+mod eval;
+mod operand;
+mod ops;
+mod scope;
+mod tensor;
+
+pub use axes::{Axes, keep};
+pub use compile::{Compiled, compile};
+pub use current::{current_device, set_device, with_device};
+pub use device::{Backend, Device, DeviceOptions};
+pub use element::Element;
+pub use eval::{eval, explain};
+pub use half::{bf16, f16};
+pub use operand::{Number, Operand};
+pub use ops::creation::{CreateOptions, EyeOptions};
+pub use ops::indexing::{IndexMode, TakeOptions};
+pub use ops::ranges::{ArangeOptions, Interval, LinspaceOptions};
+pub use ops::slice::SliceItem;
+pub use ops::statistics::VarOptions;
+pub use tensor::Tensor;
+pub use warpweft_core::backend::Counters;
+pub use warpweft_core::runtime::{ExplainedStep, Explanation};
+pub use warpweft_core::{DType, Error, ErrorKind, Result, Shape};

@@ -1,0 +1,290 @@
+//! Arithmetic on integers and floats. Integers wrap, and dividing one by zero gives 0.
+
+use warpweft_core::{BinaryOp, Number, UnaryOp};
+
+use super::elementwise::{numeric, refuse_bool};
+use crate::operand::{align, inexact, widened};
+use crate::scope::{op, try_op};
+use crate::{DType, Operand, Tensor};
+
+/// Whether C's `remainder` lies on the other side of zero from the divisor.
+fn overshoots(remainder: &Tensor, divisor: &Tensor) -> Tensor {
+    remainder.not_equal(0) & (remainder.less(0) ^ divisor.less(0))
+}
+
+impl Tensor {
+    /// The sum, also written `+`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1, 2]).add(10).to_vec::<i32>()?, [11, 12]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn add(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("add", BinaryOp::Add, other.into(), Ok)
+    }
+
+    /// The difference, also written `-`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1, 2]).subtract(10).to_vec::<i32>()?, [-9, -8]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn subtract(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("subtract", BinaryOp::Sub, other.into(), refuse_bool)
+    }
+
+    /// The product, also written `*`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1, 2]).multiply(0.5).to_vec::<f32>()?, [0.5, 1.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn multiply(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("multiply", BinaryOp::Mul, other.into(), Ok)
+    }
+
+    /// The quotient as a float, also written `/`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1, 6]).divide(4).to_vec::<f32>()?, [0.25, 1.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn divide(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("divide", BinaryOp::Div, other.into(), |dtype| Ok(inexact(dtype)))
+    }
+
+    /// The quotient rounded down, like Python's `//`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([7, -7]).floor_divide(2).to_vec::<i32>()?, [3, -4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn floor_divide(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_formula("floor_divide", other.into(), numeric, |a, b, dtype| {
+            let (a, b) = (a.astype(widened(dtype)), b.astype(widened(dtype)));
+            let quotient = a.binary_primitive("floor_divide", BinaryOp::Div, (&b).into(), Ok);
+            if dtype.is_unsigned_integer() {
+                return quotient;
+            }
+            let remainder = a.fmod(&b);
+            if dtype.is_integer() {
+                return quotient - overshoots(&remainder, &b);
+            }
+            // Flooring the rounded quotient would make 1 // 0.1 come out as 10.
+            let whole = ((&a - &remainder) / &b).round() - overshoots(&remainder, &b);
+            b.equal(0).where_(&quotient, whole.copysign(&quotient))
+        })
+    }
+
+    /// The remainder with the divisor's sign, like Python's `%`, and also written so.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([7, -7]).remainder(3).to_vec::<i32>()?, [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn remainder(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_formula("remainder", other.into(), numeric, |a, b, dtype| {
+            let remainder = a.fmod(b);
+            if dtype.is_unsigned_integer() {
+                return remainder;
+            }
+            let floored = overshoots(&remainder, b).where_(&remainder + b, &remainder);
+            if dtype.is_float() { floored.copysign(b) } else { floored }
+        })
+    }
+
+    /// The remainder with the dividend's sign, like C's `fmod` and Rust's `%`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([7, -7]).fmod(3).to_vec::<i32>()?, [1, -1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn fmod(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("fmod", BinaryOp::Rem, other.into(), numeric)
+    }
+
+    /// Raises to a power. An integer to a negative power is 0, unless it is 1 or −1.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([-2, 3]).pow(Tensor::from([5, 2])).to_vec::<i32>()?, [-32, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "power")]
+    pub fn pow(&self, exponent: impl Into<Operand>) -> Tensor {
+        try_op("pow", || {
+            let (base, exponent) = align(self, exponent.into(), numeric)?;
+            let x = Tensor::new(Ok(base.clone()));
+            match exponent.as_scalar().map(Number::to_f64) {
+                Some(1.0) => Ok(base),
+                Some(2.0) => x.square().into_node(),
+                Some(3.0) if base.dtype().size() >= 4 => (x.square() * x).into_node(),
+                _ => base.binary(BinaryOp::Pow, &exponent),
+            }
+        })
+    }
+
+    /// Each element times itself.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([-2, 3]).square().to_vec::<i32>()?, [4, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn square(&self) -> Tensor {
+        op("square", || self * self)
+    }
+
+    /// The square root.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert!((Tensor::from(2.0f32).sqrt().item::<f32>()? - 1.41421).abs() < 1e-5);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sqrt(&self) -> Tensor {
+        self.float_primitive("sqrt", UnaryOp::Sqrt)
+    }
+
+    /// One divided by each element, as a float.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([2, -4]).reciprocal().to_vec::<f32>()?, [0.5, -0.25]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn reciprocal(&self) -> Tensor {
+        op("reciprocal", || 1 / self)
+    }
+
+    /// The negation, also written `-x`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([2, -4]).negative().to_vec::<i32>()?, [-2, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn negative(&self) -> Tensor {
+        try_op("negative", || {
+            refuse_bool(self.dtype()?).and_then(|_| self.node()?.unary(UnaryOp::Neg))
+        })
+    }
+
+    /// The same numbers.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([2, -4]).positive().to_vec::<i32>()?, [2, -4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn positive(&self) -> Tensor {
+        try_op("positive", || refuse_bool(self.dtype()?).and_then(|_| self.node().cloned()))
+    }
+
+    /// The magnitude.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([2, -4]).abs().to_vec::<i32>()?, [2, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn abs(&self) -> Tensor {
+        try_op("abs", || match self.dtype()? {
+            dtype if dtype == DType::Bool || dtype.is_unsigned_integer() => self.node().cloned(),
+            _ => self.node()?.unary(UnaryOp::Abs),
+        })
+    }
+
+    /// −1, 0 or 1 by each element's sign, and NaN for NaN.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([-4, 0, 9]).sign().to_vec::<i32>()?, [-1, 0, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sign(&self) -> Tensor {
+        try_op("sign", || {
+            let unless_negative = self.greater(0).where_(1, self.abs());
+            match refuse_bool(self.dtype()?)?.is_unsigned_integer() {
+                true => unless_negative.into_node(),
+                false => self.less(0).where_(-1, unless_negative).into_node(),
+            }
+        })
+    }
+
+    /// The greater of each pair, and NaN if either is.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([-4, 9]).maximum(0).to_vec::<i32>()?, [0, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn maximum(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("maximum", BinaryOp::Max, other.into(), Ok)
+    }
+
+    /// The lesser of each pair, and NaN if either is.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([-4, 9]).minimum(0).to_vec::<i32>()?, [-4, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn minimum(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_primitive("minimum", BinaryOp::Min, other.into(), Ok)
+    }
+
+    /// Limits each element to the range from `min` to `max`. For one bound use `maximum` or
+    /// `minimum`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([-4, 2, 9]).clip(0, 5).to_vec::<i32>()?, [0, 2, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "clamp")]
+    pub fn clip(&self, min: impl Into<Operand>, max: impl Into<Operand>) -> Tensor {
+        op("clip", || self.maximum(min).minimum(max))
+    }
+
+    /// `sqrt(x² + y²)`, without overflow on the way.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert!((Tensor::from(3.0f32).hypot(4).item::<f32>()? - 5.0).abs() < 1e-5);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn hypot(&self, other: impl Into<Operand>) -> Tensor {
+        self.binary_float_formula("hypot", other.into(), |x, y| {
+            let (long, short) = (x.abs().maximum(y.abs()), x.abs().minimum(y.abs()));
+            let length = long.equal(0).where_(0, &long * ((short / &long).square() + 1).sqrt());
+            (x.isinf() | y.isinf()).where_(f64::INFINITY, length)
+        })
+    }
+}

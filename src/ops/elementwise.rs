@@ -1,0 +1,188 @@
+//! Casts and `where`, and the helpers that the other elementwise ops are written with.
+
+use warpweft_core::{BinaryOp, UnaryOp};
+
+use super::bad_argument;
+use crate::operand::{align, inexact, widened};
+use crate::scope::try_op;
+use crate::{DType, ErrorKind, Operand, Result, Tensor};
+
+/// The type that an op for numbers computes in: booleans count as `i32`.
+pub(super) fn numeric(dtype: DType) -> Result<DType> {
+    Ok(if dtype == DType::Bool { DType::I32 } else { dtype })
+}
+
+pub(super) fn refuse_bool(dtype: DType) -> Result<DType> {
+    match dtype {
+        DType::Bool => Err(ErrorKind::DType { dtype, needed: "a numeric type" }.into()),
+        _ => Ok(dtype),
+    }
+}
+
+impl Tensor {
+    /// A primitive on floats. Integers are converted first.
+    #[track_caller]
+    pub(super) fn float_primitive(&self, name: &'static str, primitive: UnaryOp) -> Tensor {
+        try_op(name, || self.node()?.cast(inexact(self.dtype()?))?.unary(primitive))
+    }
+
+    /// A primitive on two operands, in the type that `choose` makes of their common one.
+    #[track_caller]
+    pub(super) fn binary_primitive(
+        &self,
+        name: &'static str,
+        primitive: BinaryOp,
+        other: Operand,
+        choose: fn(DType) -> Result<DType>,
+    ) -> Tensor {
+        try_op(name, || {
+            let (lhs, rhs) = align(self, other, choose)?;
+            // As in NumPy, booleans add by `or` and multiply by `and`.
+            let primitive = match (lhs.dtype(), primitive) {
+                (DType::Bool, BinaryOp::Add | BinaryOp::Max) => BinaryOp::Or,
+                (DType::Bool, BinaryOp::Mul | BinaryOp::Min) => BinaryOp::And,
+                _ => primitive,
+            };
+            lhs.binary(primitive, &rhs)
+        })
+    }
+
+    /// A formula on floats, computed in at least `f32` and rounded once.
+    #[track_caller]
+    pub(super) fn float_formula(
+        &self,
+        name: &'static str,
+        formula: impl FnOnce(&Tensor) -> Tensor,
+    ) -> Tensor {
+        try_op(name, || {
+            let dtype = inexact(self.dtype()?);
+            formula(&self.astype(widened(dtype))).node()?.cast(dtype)
+        })
+    }
+
+    /// A formula on two operands of one shape, in the type that `choose` makes of their common one.
+    #[track_caller]
+    pub(super) fn binary_formula(
+        &self,
+        name: &'static str,
+        other: Operand,
+        choose: fn(DType) -> Result<DType>,
+        formula: impl FnOnce(&Tensor, &Tensor, DType) -> Tensor,
+    ) -> Tensor {
+        try_op(name, || {
+            let (lhs, rhs) = align(self, other, choose)?;
+            let dtype = lhs.dtype();
+            formula(&Tensor::new(Ok(lhs)), &Tensor::new(Ok(rhs)), dtype).node()?.cast(dtype)
+        })
+    }
+
+    /// [`Tensor::float_formula`] for two operands.
+    #[track_caller]
+    pub(super) fn binary_float_formula(
+        &self,
+        name: &'static str,
+        other: Operand,
+        formula: impl FnOnce(&Tensor, &Tensor) -> Tensor,
+    ) -> Tensor {
+        self.binary_formula(
+            name,
+            other,
+            |dtype| Ok(inexact(dtype)),
+            |a, b, dtype| formula(&a.astype(widened(dtype)), &b.astype(widened(dtype))),
+        )
+    }
+
+    /// Converts to `dtype`. Integers wrap and floats round. A float becomes an integer by
+    /// rounding towards zero and saturating, and NaN becomes 0.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// let x = Tensor::from([-1.9f32, 300.0, f32::NAN]);
+    /// assert_eq!(x.astype(DType::I8).to_vec::<i8>()?, [-1, 127, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn astype(&self, dtype: DType) -> Tensor {
+        try_op("astype", || self.node()?.cast(dtype))
+    }
+
+    /// Reads each element's bits as `dtype`, a numeric type of the same size.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1.0f32]).bitcast(DType::U32).to_vec::<u32>()?, [0x3F80_0000]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn bitcast(&self, dtype: DType) -> Tensor {
+        try_op("bitcast", || {
+            if refuse_bool(self.dtype()?)?.size() != refuse_bool(dtype)?.size() {
+                return Err(bad_argument(
+                    "dtype",
+                    format_args!("{dtype}"),
+                    "the size of the tensor's type",
+                ));
+            }
+            self.node()?.bitcast(dtype)
+        })
+    }
+
+    /// `on_true` where this tensor is true or not zero, and `on_false` elsewhere, like
+    /// `numpy.where`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// let x = Tensor::from([3, -5, 2]);
+    /// assert_eq!(x.greater(0).where_(&x, 0).to_vec::<i32>()?, [3, 0, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "where", alias = "select")]
+    pub fn where_(&self, on_true: impl Into<Operand>, on_false: impl Into<Operand>) -> Tensor {
+        let (on_true, on_false) = (on_true.into(), on_false.into());
+        try_op("where", || {
+            let condition = self.node()?.cast(DType::Bool)?;
+            let shape = on_false.broadcast_shape(&on_true.broadcast_shape(condition.shape())?)?;
+            let dtype = on_true.common_dtype(&on_false)?;
+            condition
+                .broadcast(&shape)?
+                .select(&on_true.to_node(&shape, dtype)?, &on_false.to_node(&shape, dtype)?)
+        })
+    }
+
+    /// The real part, which for a real tensor is itself.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1.5f32]).real().to_vec::<f32>()?, [1.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn real(&self) -> Tensor {
+        self.clone()
+    }
+
+    /// The imaginary part, which for a real tensor is zero.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1.5f32]).imag().to_vec::<f32>()?, [0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn imag(&self) -> Tensor {
+        self.zeros_like()
+    }
+
+    /// The complex conjugate, which for a real tensor is itself.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([1.5f32]).conj().to_vec::<f32>()?, [1.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn conj(&self) -> Tensor {
+        self.clone()
+    }
+}

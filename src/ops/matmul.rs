@@ -1,0 +1,57 @@
+//! Matrix products.
+
+use warpweft_core::graph::Node;
+
+use super::bad_shape;
+use super::elementwise::numeric;
+use crate::scope::try_op;
+use crate::{ErrorKind, Result, Shape, Tensor};
+
+/// A shape as its batch axes and its matrix. A vector is a row on the left and a column on the right.
+fn as_matrices(shape: &Shape, is_left: bool) -> Result<(&[usize], [usize; 2])> {
+    match **shape {
+        [] => Err(bad_shape(shape, "at least one axis")),
+        [length] => Ok((&[], if is_left { [1, length] } else { [length, 1] })),
+        [ref batch @ .., rows, cols] => Ok((batch, [rows, cols])),
+    }
+}
+
+fn multiply(left: &Node, right: &Node) -> Result<Node> {
+    let (lhs, rhs) = (left.shape().clone(), right.shape().clone());
+    let ((lhs_batch, [m, k]), (rhs_batch, [inner, n])) =
+        (as_matrices(&lhs, true)?, as_matrices(&rhs, false)?);
+    if k != inner {
+        return Err(ErrorKind::InnerSize { lhs, rhs }.into());
+    }
+    let batch = Shape::new(lhs_batch)?.broadcast(&Shape::new(rhs_batch)?)?;
+    let dtype = left.dtype().promote(right.dtype());
+    let operand = |node: &Node, batch: &[usize], matrix: [usize; 2]| {
+        node.cast(numeric(dtype)?)?.reshape(Shape::new(&[batch, &matrix].concat())?)
+    };
+    let shape = Shape::new(&[&batch[..], &[m, n]].concat())?;
+    let product =
+        operand(left, lhs_batch, [m, k])?.matmul(&operand(right, rhs_batch, [k, n])?, shape)?;
+
+    let mut dims = batch.to_vec();
+    dims.extend((lhs.len() > 1).then_some(m).into_iter().chain((rhs.len() > 1).then_some(n)));
+    product.cast(dtype)?.reshape(Shape::new(&dims)?)
+}
+
+impl Tensor {
+    /// The matrix product, like NumPy's `@`: leading axes broadcast, and either side may be a
+    /// vector. Transposed and sliced operands are read in place, and elementwise work on the
+    /// result is fused into it.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// let a = Tensor::from([[1.0f32, 2.0], [3.0, 4.0]]);
+    /// assert_eq!(a.matmul(a.transpose()).to_vec::<f32>()?, [5.0, 11.0, 11.0, 25.0]);
+    /// assert_eq!(a.matmul([1.0f32, 1.0]).to_vec::<f32>()?, [3.0, 7.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn matmul(&self, other: impl Into<Tensor>) -> Tensor {
+        let other = other.into();
+        try_op("matmul", || multiply(self.node()?, other.node()?))
+    }
+}
