@@ -1,0 +1,281 @@
+//! Writes a kernel's values, loads and stores as WGSL, for any variant.
+//!
+//! Value 3 is `v3` and the coordinate on axis 1 is `i1`, as in a step's listing.
+//! Only whether a stride is 0, 1 or something else shows in the text.
+
+use std::ops::Range;
+
+use warpweft_core::BinaryOp;
+use warpweft_core::kernel::{Binding, Instr, Kernel, Register, ValueId};
+
+use crate::arithmetic::{binary, cast, constant, from_bits, narrow, to_bits, unary};
+use crate::code::{Code, put};
+use crate::grid::Grid;
+use crate::parameters::{Parameters, Word};
+use crate::storage::Storage;
+use crate::{Dispatch, Shader, library, support};
+
+/// A shader that is being written.
+pub struct Emitter<'a> {
+    grid: &'a Grid<'a>,
+    kernel: &'a Kernel,
+    quads: bool,
+    outputs: Vec<Storage>,
+    /// The kernel's inputs.
+    pub inputs: Vec<Storage>,
+    /// Everything after the bindings.
+    pub code: Code,
+    /// The words that the code has used so far.
+    pub parameters: Parameters,
+}
+
+/// A buffer for partial results.
+pub struct Scratch {
+    /// The WGSL type of its items.
+    pub item: &'static str,
+    /// Its size, which is 0 if this step leaves it unused.
+    pub bytes: u64,
+}
+
+impl<'a> Emitter<'a> {
+    /// Starts a shader. With `quads`, an invocation takes four points at a time.
+    pub fn new(grid: &'a Grid<'a>, quads: bool) -> Self {
+        let kernel = grid.kernel;
+        let storage = |prefix: &str, bindings: &[Binding]| -> Vec<Storage> {
+            let named = |(position, binding): (usize, &Binding)| Storage {
+                name: format!("{prefix}{position}"),
+                dtype: binding.dtype,
+                quads: false,
+            };
+            bindings.iter().enumerate().map(named).collect()
+        };
+        let mut inputs = storage("in", &kernel.inputs);
+        let mut outputs = storage("out", &kernel.outputs);
+        for (input, _) in (0..kernel.program.values.len()).filter_map(|id| grid.moving_load(id)) {
+            inputs[input].quads = quads;
+        }
+        for (output, store) in outputs.iter_mut().zip(&kernel.program.stores) {
+            output.quads = quads && store.level == grid.point_level();
+        }
+        let mut parameters = Parameters::default();
+        parameters.size("zero", 0);
+        Emitter { grid, kernel, quads, inputs, outputs, code: Code::default(), parameters }
+    }
+
+    /// Splits `index` into the coordinates of `axes`, in row-major order.
+    pub fn coordinates(&mut self, index: &str, axes: Range<usize>) {
+        let mut rest = index.to_owned();
+        for axis in axes.clone().skip(1).rev() {
+            let length = self.parameters.size(&format!("length{axis}"), self.grid.length(axis));
+            put!(self.code, "let above{axis} = {rest} / {length};");
+            put!(self.code, "let i{axis} = {rest} - above{axis} * {length};");
+            rest = format!("above{axis}");
+        }
+        put!(self.code, "let i{} = {rest};", axes.start);
+    }
+
+    /// Computes `values` and makes `stores` at the current point, or at each of the
+    /// quad that starts there. `consume` writes what else to do with a point's
+    /// values, and is given what to add to the first point's index.
+    pub fn points(
+        &mut self,
+        values: &[ValueId],
+        stores: &[usize],
+        consume: impl Fn(&mut Code, &str),
+    ) {
+        if !self.quads {
+            self.values(values);
+            stores.iter().for_each(|&output| self.store(output));
+            return consume(&mut self.code, "");
+        }
+        for &id in values {
+            if let Some((input, access)) = self.grid.moving_load(id) {
+                put!(self.code, "let quad{id} = in{input}[({}) / 4u];", self.position(access));
+            }
+        }
+        for &output in stores {
+            put!(self.code, "var out{output}_quad = {}();", self.outputs[output].quad_type());
+        }
+        self.code.put("for (var point = 0u; point < 4u; point++) {");
+        let last = self.grid.rank() - 1;
+        let reads_coordinate = |&id: &ValueId| {
+            let instr = self.kernel.program.values[id].instr;
+            matches!(instr, Instr::Position { .. } | Instr::Gather { .. })
+        };
+        if values.iter().any(reads_coordinate) {
+            put!(self.code, "let i{last} = i{last} + point;");
+        }
+        for &id in values {
+            match self.grid.moving_load(id) {
+                Some((input, _)) => {
+                    let element = self.inputs[input].lane(&format!("quad{id}"), "point");
+                    put!(self.code, "let v{id} = {element};");
+                }
+                None => self.values(&[id]),
+            }
+        }
+        for &output in stores {
+            let value = format!("v{}", self.kernel.program.stores[output].value);
+            let quad = format!("out{output}_quad");
+            self.outputs[output].set_lane(&mut self.code, &quad, "point", &value);
+        }
+        consume(&mut self.code, " + point");
+        self.code.put("}");
+        for &output in stores {
+            let at = self.position(self.kernel.program.stores[output].access);
+            put!(self.code, "out{output}[({at}) / 4u] = out{output}_quad;");
+        }
+    }
+
+    /// Computes values at the current point.
+    pub fn values(&mut self, ids: &[ValueId]) {
+        for &id in ids {
+            put!(self.code, "let v{id} = {};", self.expression(id));
+        }
+    }
+
+    /// Makes one store at the current point.
+    pub fn store(&mut self, output: usize) {
+        let store = self.kernel.program.stores[output];
+        let at = self.position(store.access);
+        self.outputs[output].store(&mut self.code, &at, &format!("v{}", store.value));
+    }
+
+    fn expression(&mut self, id: ValueId) -> String {
+        let values = &self.kernel.program.values;
+        let register = values[id].register;
+        let v = |id: ValueId| format!("v{id}");
+        match values[id].instr {
+            Instr::Scalar { slot } => self.scalar(slot, register),
+            Instr::Constant { bits } => constant(register, bits),
+            Instr::Position { access } if register == Register::I64 => self.wide_position(access),
+            Instr::Position { access } => cast(Register::U32, register, &self.position(access)),
+            Instr::Load { input, access } => {
+                let at = self.position(access);
+                self.load(id, input, at)
+            }
+            Instr::Gather { input, access, axis, index, site } => {
+                let along = self.kernel.gather_axes[axis];
+                let length = self.parameters.size(&format!("gather{axis}_length"), along.length);
+                let stride = self.parameters.signed(&format!("gather{axis}_stride"), along.stride);
+                let index = cast(values[index].register, Register::I64, &v(index));
+                put!(self.code, "let index{id} = checked_index({index}, {length}, v{site});");
+                let at = format!("{} + index{id} * {stride}", self.position(access));
+                self.load(id, input, at)
+            }
+            Instr::Product => "product".to_owned(),
+            Instr::Unary(op, a) => unary(op, values[a].register, &v(a)),
+            Instr::Binary(op, a, b) => {
+                let left = match self.could_cancel(op, a, b) {
+                    true => format!("opaque_{}(v{a})", register.dtype()),
+                    false => v(a),
+                };
+                let right = match a != b && self.could_cancel(op, b, a) {
+                    true => format!("opaque_{}(v{b})", register.dtype()),
+                    false => v(b),
+                };
+                binary(op, values[a].register, &left, &right)
+            }
+            Instr::Select { condition, on_true, on_false } => {
+                format!("select(v{on_false}, v{on_true}, v{condition})")
+            }
+            Instr::Cast(a) => cast(values[a].register, register, &v(a)),
+            Instr::Narrow(dtype, a) => narrow(dtype, register, &v(a)),
+            Instr::Bitcast { from, to, value } => from_bits(to, &to_bits(from, &v(value))),
+            Instr::Reduce(op, _) if op.is_position() => format!("bitcast<i32>(fold{id}.position)"),
+            Instr::Reduce(..) => format!("fold{id}"),
+        }
+    }
+
+    /// Whether a compiler might cancel `other` out of `operand`, as in `x - x` or
+    /// `(x + c) - c`, which would lose a NaN or a rounding.
+    fn could_cancel(&self, op: BinaryOp, operand: ValueId, other: ValueId) -> bool {
+        use BinaryOp::{Add, Div, Sub};
+        let value = self.kernel.program.values[operand];
+        let contains_other =
+            matches!(value.instr, Instr::Binary(Add | Sub, a, b) if a == other || b == other);
+        value.register.dtype().is_float()
+            && (matches!(op, Sub | Div) && operand == other
+                || matches!(op, Add | Sub) && contains_other)
+    }
+
+    fn scalar(&mut self, slot: usize, register: Register) -> String {
+        let position = self.kernel.scalars[slot];
+        let mut bits = self.parameters.word(&format!("scalar{slot}"), Word::ScalarLow(position));
+        if register.dtype().size() == 8 {
+            let name = format!("scalar{slot}_high");
+            bits = format!(
+                "vec2({bits}, {})",
+                self.parameters.word(&name, Word::ScalarHigh(position))
+            );
+        }
+        from_bits(register.dtype(), &bits)
+    }
+
+    fn load(&mut self, id: ValueId, input: usize, mut at: String) -> String {
+        if self.inputs[input].repeats_position() {
+            put!(self.code, "let at{id} = {at};");
+            at = format!("at{id}");
+        }
+        self.inputs[input].load(&at)
+    }
+
+    fn position(&mut self, number: usize) -> String {
+        let access = &self.kernel.accesses[number];
+        let mut sum = self.parameters.signed(&format!("offset{number}"), access.offset);
+        for (axis, &stride) in access.strides.iter().enumerate() {
+            match stride {
+                0 => {}
+                1 => sum += &format!(" + i{axis}"),
+                _ => {
+                    let stride = self.parameters.signed(&format!("stride{number}_{axis}"), stride);
+                    sum += &format!(" + i{axis} * {stride}");
+                }
+            }
+        }
+        sum
+    }
+
+    fn wide_position(&mut self, number: usize) -> String {
+        let access = &self.kernel.accesses[number];
+        let mut pair = |name: String, value: i64| {
+            let low = self.parameters.signed(&name, value);
+            format!("vec2({low}, {})", self.parameters.signed(&(name + "_high"), value >> 32))
+        };
+        let mut sum = pair(format!("offset{number}"), access.offset);
+        for (axis, &stride) in access.strides.iter().enumerate().filter(|axis| *axis.1 != 0) {
+            let stride = pair(format!("stride{number}_{axis}"), stride);
+            sum = format!("add_64({sum}, mul_64(vec2(i{axis}, 0u), {stride}))");
+        }
+        sum
+    }
+
+    /// Puts the title and the bindings before the code, and the routine and the helpers after it.
+    pub fn finish(
+        self,
+        title: &str,
+        routine: &str,
+        scratch: Option<Scratch>,
+        dispatches: Vec<Dispatch>,
+    ) -> Shader {
+        let mut head = Code::default();
+        put!(head, "// {title}\n");
+        if support::uses_f64(self.kernel) {
+            head.put("enable wgpu_f64;\n");
+        }
+        self.parameters.declare(&mut head);
+        head.put("@group(0) @binding(0) var<uniform> params: Params;");
+        for (position, storage) in self.inputs.iter().chain(&self.outputs).enumerate() {
+            storage.declare(&mut head, 1 + position, position >= self.inputs.len());
+        }
+        let uses_status = self.kernel.program.can_fault();
+        let status = uses_status.then(|| "status: array<atomic<u32>, 4>".to_owned());
+        let partials = scratch.as_ref().map(|it| format!("partials: array<{}>", it.item));
+        let first = 1 + self.inputs.len() + self.outputs.len();
+        for (binding, variable) in (first..).zip(status.into_iter().chain(partials)) {
+            put!(head, "@group(0) @binding({binding}) var<storage, read_write> {variable};");
+        }
+        let source = library::link([head.text(), "\n", self.code.text(), routine].concat());
+        Shader { source, uses_status, scratch_bytes: scratch.map(|it| it.bytes), dispatches }
+    }
+}

@@ -1,0 +1,101 @@
+//! Shares the rows of a reduction among invocations.
+//!
+//! The choice travels in parameters, so it costs no pipelines. It depends on the
+//! step alone, so results repeat.
+
+use warpweft_core::kernel::{Instr, Level};
+
+use crate::WORKGROUP;
+use crate::grid::Grid;
+use crate::parameters::Parameters;
+
+/// About as many invocations as a large GPU needs to hide its memory's latency.
+const BUSY: u64 = 1 << 17;
+
+/// Invocations whose loads a GPU merges when they are neighbours in memory.
+const COALESCED: u64 = 32;
+
+/// How a dispatch shares out rows. A step of a row is a point, or a quad.
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    /// Invocations of one workgroup that share a row: a power of two.
+    pub count: u64,
+    /// Whether neighbouring invocations take neighbouring rows, not steps.
+    pub across_rows: bool,
+    /// Workgroups that share a row. With more than one, a second dispatch joins them.
+    pub parts: u64,
+}
+
+impl Lanes {
+    /// Shares out rows of `steps`. No invocation gets more than `most` steps,
+    /// unless rows cannot be split and a whole workgroup is too few.
+    pub fn choose(grid: &Grid<'_>, steps: u64, most: u64, can_split: bool) -> Lanes {
+        let rows = grid.rows();
+        let across_rows = rows_are_neighbours(grid);
+        let (mut count, widest) = match across_rows {
+            true => (1, WORKGROUP / rows.next_power_of_two().min(COALESCED)),
+            false => (steps.div_ceil(4).next_power_of_two().min(COALESCED), WORKGROUP),
+        };
+        // Later passes find a row in the cache only if few rows are in flight.
+        let preferred = if can_split || across_rows { most } else { most.min(8) };
+        let wants_more = |count: u64| {
+            let each = steps.div_ceil(count);
+            each > preferred || each > 4 && rows * count < BUSY
+        };
+        while count < widest && wants_more(count) {
+            count *= 2;
+        }
+        if !can_split {
+            count = count.max(steps.div_ceil(most).next_power_of_two().min(WORKGROUP));
+            return Lanes { count, across_rows, parts: 1 };
+        }
+        // A second dispatch costs about as much as 64 steps.
+        let each = steps.div_ceil(count);
+        let useful = if each > 64 { (BUSY / (rows * count)).min(each / 16) } else { 1 };
+        Lanes { count, across_rows, parts: useful.max(each.div_ceil(most)) }
+    }
+
+    /// The sharing for the dispatch that joins the parts.
+    pub fn for_joining(self) -> Lanes {
+        let count = self.parts.div_ceil(4).next_power_of_two().min(WORKGROUP);
+        Lanes { count, across_rows: false, parts: 1 }
+    }
+
+    /// The workgroups that `rows` take.
+    pub fn groups(self, rows: u64) -> u64 {
+        rows.div_ceil(WORKGROUP / self.count).saturating_mul(self.parts)
+    }
+
+    /// Sets the parameters from which an invocation finds its row and lane.
+    pub fn describe(self, parameters: &mut Parameters) {
+        let group_rows = WORKGROUP / self.count;
+        let (lane_shift, row_shift) =
+            if self.across_rows { (group_rows.ilog2(), 0) } else { (0, self.count.ilog2()) };
+        parameters.sizes(&[
+            ("lanes", self.count),
+            ("lane_shift", lane_shift.into()),
+            ("group_rows", group_rows),
+            ("row_shift", row_shift.into()),
+            ("parts", self.parts),
+        ]);
+    }
+}
+
+/// Whether most of the memory traffic is closer together from row to row than along a row.
+fn rows_are_neighbours(grid: &Grid<'_>) -> bool {
+    let kernel = grid.kernel;
+    let loads = kernel.program.values.iter().filter_map(|value| match value.instr {
+        Instr::Load { access, .. } | Instr::Gather { access, .. } => Some((access, value.level)),
+        _ => None,
+    });
+    let stores = kernel.program.stores.iter().map(|store| (store.access, store.level));
+    let vote = |(access, level): (usize, Level)| {
+        let along = grid.last_stride(access).unsigned_abs();
+        let across = kernel.accesses[access].strides[kernel.kept.len() - 1].unsigned_abs();
+        match level == Level::Element && along != 0 && across != 0 {
+            true => along.cmp(&across) as i32,
+            false => 0,
+        }
+    };
+    loads.chain(stores).map(vote).sum::<i32>() > 0
+}

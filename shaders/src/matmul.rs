@@ -1,0 +1,211 @@
+//! Matrix products with their epilogues: tiled, or as a reduction of dot products.
+
+use warpweft_core::kernel::{
+    Access, Instr, Kernel, Level, Matmul, Operand, Register, Store, Value, ValueId,
+};
+use warpweft_core::{BinaryOp, ReduceOp, Strides};
+
+use crate::arithmetic::type_name;
+use crate::code::put;
+use crate::emitter::{Emitter, Scratch};
+use crate::grid::Grid;
+use crate::{Dispatch, Shader, Target, WORKGROUP, reduction, support};
+
+const ROUTINE: &str = include_str!("../wgsl/matmul.wgsl");
+
+/// The side of the small tile, and the routine's step along k.
+const TILE: u64 = 64;
+const DEPTH: u64 = 16;
+
+/// About as many workgroups as keep a large GPU busy.
+const BUSY_GROUPS: u64 = 128;
+
+/// Generates the shader for a product and the kernel that consumes it.
+pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Shader, String> {
+    let register = Register::of(epilogue.inputs[product.lhs.input].dtype);
+    let (short, long) = (product.m.min(product.n), product.m.max(product.n));
+    // Tiles would be mostly padding, or would need vectors of word pairs.
+    if short <= 4 || long <= 16 || matches!(register, Register::I64 | Register::U64) {
+        let kernel = as_reduction(epilogue, product, register);
+        let own = epilogue.kept.len();
+        let grid = Grid { kernel: &kernel, views: vec![0..own, own..kernel.kept.len()] };
+        reduction::generate_variant(&grid, short == 1 && grid.fits_quads())
+    } else {
+        tiled(epilogue, product, register, target)
+    }
+}
+
+/// The product as a sum over k, whose kept axes are the epilogue's and then its own.
+fn as_reduction(epilogue: &Kernel, product: &Matmul, register: Register) -> Kernel {
+    let batch = product.batch.len();
+    let [lhs, rhs] = [&product.lhs, &product.rhs].map(|operand| &operand.access.strides);
+    let mut axes: Vec<_> = (0..batch).map(|a| (product.batch[a], [lhs[a], rhs[a]])).collect();
+    axes.extend([(product.m, [lhs[batch], 0]), (product.n, [0, rhs[batch + 1]])]);
+    axes.retain(|&(length, _)| length > 1);
+    if axes.is_empty() {
+        axes.push((1, [0, 0]));
+    }
+
+    let mut kernel = Kernel { reduced: vec![product.k], ..epilogue.clone() };
+    kernel.kept.extend(axes.iter().map(|axis| axis.0));
+    for access in &mut kernel.accesses {
+        access.strides.resize(kernel.kept.len() + 1, 0);
+    }
+    let element = |instr| Value { instr, register, level: Level::Element };
+    let mut values = Vec::new();
+    let sides = [(&product.lhs, lhs[batch + 1]), (&product.rhs, rhs[batch])];
+    for (side, (operand, along_k)) in sides.into_iter().enumerate() {
+        let mut strides = Strides::from_elem(0, epilogue.kept.len());
+        strides.extend(axes.iter().map(|axis| axis.1[side]).chain([along_k]));
+        values.push(element(Instr::Load { input: operand.input, access: kernel.accesses.len() }));
+        kernel.accesses.push(Access { offset: operand.access.offset, strides });
+    }
+    values.push(element(Instr::Binary(BinaryOp::Mul, 0, 1)));
+
+    let added = values.len();
+    values.extend(epilogue.program.values.iter().map(|value| match value.instr {
+        Instr::Product => {
+            Value { instr: Instr::Reduce(ReduceOp::Sum, added - 1), register, level: Level::Row }
+        }
+        instr => Value { instr: renumber(instr, |id| id + added), ..*value },
+    }));
+    kernel.program.values = values;
+    for store in &mut kernel.program.stores {
+        *store = Store { value: store.value + added, ..*store };
+    }
+    kernel
+}
+
+fn renumber(instr: Instr, new: impl Fn(ValueId) -> ValueId) -> Instr {
+    use Instr::*;
+    match instr {
+        Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product => instr,
+        Gather { input, access, axis, index, site } => {
+            Gather { input, access, axis, index: new(index), site: new(site) }
+        }
+        Unary(op, a) => Unary(op, new(a)),
+        Binary(op, a, b) => Binary(op, new(a), new(b)),
+        Select { condition, on_true, on_false } => {
+            Select { condition: new(condition), on_true: new(on_true), on_false: new(on_false) }
+        }
+        Cast(a) => Cast(new(a)),
+        Narrow(dtype, a) => Narrow(dtype, new(a)),
+        Bitcast { from, to, value } => Bitcast { from, to, value: new(value) },
+        Reduce(op, a) => Reduce(op, new(a)),
+    }
+}
+
+fn tiled(
+    epilogue: &Kernel,
+    product: &Matmul,
+    register: Register,
+    target: &Target,
+) -> Result<Shader, String> {
+    let Matmul { m, n, k, .. } = *product;
+    let results = epilogue.rows();
+    let tiles = |side: u64| results / (m * n) * m.div_ceil(side) * n.div_ceil(side);
+    // The large tile needs half the loads for each result. It must fill the GPU,
+    // add little padding, and fit 16 KiB of workgroup memory.
+    let large = register != Register::F64
+        && tiles(2 * TILE) >= BUSY_GROUPS / 2
+        && 4 * tiles(2 * TILE) <= tiles(TILE) * 5 / 4;
+    let halves = if large { 2 } else { 1 };
+    let side = halves * TILE;
+    let results_each = side * side / WORKGROUP;
+
+    let part_bytes = results * register.dtype().size() as u64;
+    let part_length = part_length(k, tiles(side), target.binding_bytes / part_bytes);
+    let parts = k.div_ceil(part_length);
+    let epilogue_turns = 2 + support::turns(&epilogue.program, 0..epilogue.program.values.len());
+    support::check_turns(part_length / DEPTH * (DEPTH + 1) + results_each * epilogue_turns)?;
+    support::check_turns(parts)?;
+
+    let grid = Grid::of(epilogue);
+    let mut emitter = Emitter::new(&grid, false);
+    let number = type_name(register);
+    put!(emitter.code, "alias Number = {number};\nconst HALVES = {halves}u;");
+    let batch = product.batch.len();
+    declare_operand(&mut emitter, "lhs", &product.lhs, batch, batch + 1);
+    declare_operand(&mut emitter, "rhs", &product.rhs, batch + 1, batch);
+    declare_batch_origins(&mut emitter, product);
+    emitter.code.put("\nfn finish(index: u32, product: Number) {");
+    emitter.coordinates("index", 0..epilogue.kept.len());
+    let (values, stores) = (0..epilogue.program.values.len(), 0..epilogue.outputs.len());
+    emitter.points(&Vec::from_iter(values), &Vec::from_iter(stores), |_, _| {});
+    emitter.code.put("}\n");
+
+    let groups = tiles(side).saturating_mul(parts);
+    emitter.parameters.sizes(&[
+        ("m", m),
+        ("n", n),
+        ("k", k),
+        ("tile_rows", m.div_ceil(side)),
+        ("tile_columns", n.div_ceil(side)),
+        ("groups", groups),
+        ("results", results),
+        ("results_each", results_each),
+        ("parts", parts),
+        ("part_length", part_length),
+        ("parts_to_add", 0),
+    ]);
+    let mut dispatches = vec![Dispatch::new(groups, emitter.parameters.words())?];
+    let mut scratch = Scratch { item: number, bytes: 0 };
+    if parts > 1 {
+        scratch.bytes = part_bytes * parts;
+        let groups = results.div_ceil(WORKGROUP);
+        emitter.parameters.sizes(&[
+            ("k", 0),
+            ("groups", groups),
+            ("results_each", 1),
+            ("parts", 1),
+            ("parts_to_add", parts),
+        ]);
+        dispatches.push(Dispatch::new(groups, emitter.parameters.words())?);
+    }
+    let title = format!("Matrix product in tiles of {side} by {side}, then its epilogue.");
+    Ok(emitter.finish(&title, ROUTINE, Some(scratch), dispatches))
+}
+
+/// How much of k one workgroup takes, when the scratch buffer has `room` for so many parts.
+fn part_length(k: u64, tiles: u64, room: u64) -> u64 {
+    // Below 1,024, a second dispatch costs more than idle hardware does.
+    let to_fill_the_gpu = if k >= 1024 { (BUSY_GROUPS / tiles).min(k / 256) } else { 1 };
+    let to_bound_the_error = k.div_ceil(8192);
+    let to_bound_the_loop = k.div_ceil(32_768);
+    let parts = to_fill_the_gpu.max(to_bound_the_error).min(room).max(to_bound_the_loop);
+    k.div_ceil(parts).next_multiple_of(DEPTH)
+}
+
+fn declare_operand(
+    emitter: &mut Emitter<'_>,
+    name: &str,
+    operand: &Operand,
+    outer_axis: usize,
+    k_axis: usize,
+) {
+    let [outer, along_k] = [outer_axis, k_axis].map(|axis| operand.access.strides[axis]);
+    let k_is_closer = along_k.unsigned_abs() <= outer.unsigned_abs();
+    emitter.parameters.signed(&format!("{name}_stride"), outer);
+    emitter.parameters.signed(&format!("{name}_k_stride"), along_k);
+    emitter.parameters.size(&format!("{name}_along_k"), k_is_closer.into());
+    let element = emitter.inputs[operand.input].load("at");
+    put!(emitter.code, "\nfn load_{name}(at: u32) -> Number {{\nreturn {element};\n}}");
+}
+
+fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {
+    let Emitter { code, parameters, .. } = emitter;
+    let (lhs, rhs) = (&product.lhs.access, &product.rhs.access);
+    let lhs_offset = parameters.signed("lhs_offset", lhs.offset);
+    let rhs_offset = parameters.signed("rhs_offset", rhs.offset);
+    code.put("\nfn batch_origins(batch: u32) -> vec2<u32> {");
+    put!(code, "var origins = vec2({lhs_offset}, {rhs_offset});");
+    let mut rest = "batch".to_owned();
+    for (axis, &length) in product.batch.iter().enumerate().rev() {
+        let length = parameters.size(&format!("batch{axis}"), length);
+        let left = parameters.signed(&format!("lhs_batch{axis}_stride"), lhs.strides[axis]);
+        let right = parameters.signed(&format!("rhs_batch{axis}_stride"), rhs.strides[axis]);
+        put!(code, "origins += {rest} % {length} * vec2({left}, {right});");
+        rest = format!("{rest} / {length}");
+    }
+    code.put("return origins;\n}");
+}

@@ -1,0 +1,166 @@
+// Batched matrix product, tiled through workgroup memory and registers.
+//
+// Needs:    Number, the type to add in; HALVES, 1 or 2; load_lhs and load_rhs,
+//           which read a position; batch_origins, which gives a batch's first
+//           position in each operand; finish, which takes each result with its
+//           row-major index; partials, an array<Number>.
+// Layout:   operands are read in place, with any strides.
+// Dispatch: a workgroup for each tile of 64 * HALVES squared results, in each
+//           part of k. With several parts, sums go to partials, and a second
+//           dispatch, in which parts_to_add is set and k is 0, adds them up.
+// Edges:    loads past an edge give 0, so all invocations reach every barrier.
+// Numerics: adds along k in order, then the parts in order.
+
+const TILE = 64u * HALVES;
+const DEPTH = 16u;
+
+// A panel holds DEPTH steps along k of 64 rows or columns. Each vec4 holds four
+// that are 16 apart, so that neighbouring invocations read and write neighbours.
+var<workgroup> lhs_panels: array<vec4<Number>, 256u * HALVES>;
+var<workgroup> rhs_panels: array<vec4<Number>, 256u * HALVES>;
+
+// The xor keeps both a row and a column of a panel clear of bank conflicts.
+fn panel_slot(depth: u32, lane: u32) -> u32 {
+    return depth * 16u + (lane ^ depth);
+}
+
+// The rows or columns that an invocation copies to the panels, and at which depth.
+struct Feed {
+    depth: u32,
+    slot: u32,
+    near: vec4<u32>,
+    far: vec4<u32>,
+}
+
+// Neighbours follow the operand's contiguous axis, so loads coalesce whether or
+// not it is transposed. Lines past the edge repeat the last; their sums are dropped.
+fn plan_feed(local: u32, along_k: u32, first: u32, count: u32, origin: u32, stride: u32) -> Feed {
+    let depth = select(local >> 4u, local & 15u, along_k != 0u);
+    let lane = select(local & 15u, local >> 4u, along_k != 0u);
+    let lines = first + lane + vec4(0u, 16u, 32u, 48u);
+    let last = vec4(count - 1u);
+    let near = origin + min(lines, last) * stride;
+    return Feed(depth, panel_slot(depth, lane), near, origin + min(lines + 64u, last) * stride);
+}
+
+fn fetch_lhs(lines: vec4<u32>, k: u32, end: u32) -> vec4<Number> {
+    if k >= end {
+        return vec4<Number>();
+    }
+    let at = lines + k * params.lhs_k_stride;
+    return vec4(load_lhs(at.x), load_lhs(at.y), load_lhs(at.z), load_lhs(at.w));
+}
+
+fn fetch_rhs(lines: vec4<u32>, k: u32, end: u32) -> vec4<Number> {
+    if k >= end {
+        return vec4<Number>();
+    }
+    let at = lines + k * params.rhs_k_stride;
+    return vec4(load_rhs(at.x), load_rhs(at.y), load_rhs(at.z), load_rhs(at.w));
+}
+
+// Four rows of four sums.
+alias Block = array<vec4<Number>, 4>;
+
+fn add_outer(sums: Block, a: vec4<Number>, b: vec4<Number>) -> Block {
+    return Block(sums[0] + a.x * b, sums[1] + a.y * b, sums[2] + a.z * b, sums[3] + a.w * b);
+}
+
+@compute @workgroup_size(256)
+fn main(
+    @builtin(workgroup_id) id: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) local: u32,
+) {
+    let group = id.y * groups.x + id.x;
+    if group >= params.groups {
+        return;
+    }
+    // Tiles go down bands of 8 rows, so those in flight share their operands in the cache.
+    let tiles = params.tile_rows * params.tile_columns;
+    let band = (group % tiles) / (8u * params.tile_columns);
+    let in_band = (group % tiles) % (8u * params.tile_columns);
+    let band_rows = min(8u, params.tile_rows - 8u * band);
+    let first_row = (8u * band + in_band % band_rows) * TILE;
+    let first_column = (in_band / band_rows) * TILE;
+    let part = (group / tiles) % params.parts;
+    let batch = (group / tiles) / params.parts;
+    let start = part * params.part_length;
+    let end = start + min(params.part_length, params.k - start);
+
+    let origins = batch_origins(batch);
+    let lhs = plan_feed(local, params.lhs_along_k, first_row, params.m, origins.x, params.lhs_stride);
+    let rhs = plan_feed(local, params.rhs_along_k, first_column, params.n, origins.y, params.rhs_stride);
+    let row_lane = local >> 4u;
+    let column_lane = local & 15u;
+
+    var top_left: Block;
+    var top_right: Block;
+    var bottom_left: Block;
+    var bottom_right: Block;
+    // Each turn fetches one step of k while it multiplies the one before, to hide the latency.
+    for (var k = start; k < end + DEPTH; k += DEPTH) {
+        let lhs_near = fetch_lhs(lhs.near, k + lhs.depth, end);
+        let rhs_near = fetch_rhs(rhs.near, k + rhs.depth, end);
+        var lhs_far: vec4<Number>;
+        var rhs_far: vec4<Number>;
+        if HALVES == 2u {
+            lhs_far = fetch_lhs(lhs.far, k + lhs.depth, end);
+            rhs_far = fetch_rhs(rhs.far, k + rhs.depth, end);
+        }
+        if k != start {
+            for (var depth = 0u; depth < DEPTH; depth++) {
+                let top = lhs_panels[panel_slot(depth, row_lane)];
+                let left = rhs_panels[panel_slot(depth, column_lane)];
+                top_left = add_outer(top_left, top, left);
+                if HALVES == 2u {
+                    let bottom = lhs_panels[256u + panel_slot(depth, row_lane)];
+                    let right = rhs_panels[256u + panel_slot(depth, column_lane)];
+                    top_right = add_outer(top_right, top, right);
+                    bottom_left = add_outer(bottom_left, bottom, left);
+                    bottom_right = add_outer(bottom_right, bottom, right);
+                }
+            }
+        }
+        workgroupBarrier();
+        lhs_panels[lhs.slot] = lhs_near;
+        rhs_panels[rhs.slot] = rhs_near;
+        if HALVES == 2u {
+            lhs_panels[256u + lhs.slot] = lhs_far;
+            rhs_panels[256u + rhs.slot] = rhs_far;
+        }
+        workgroupBarrier();
+    }
+
+    // Only this copy is indexed at run time, so the sums above stay in registers,
+    // and `finish` is compiled once.
+    var blocks: array<Block, HALVES * HALVES>;
+    blocks[0] = top_left;
+    if HALVES == 2u {
+        blocks[HALVES - 1u] = top_right;
+        blocks[HALVES * HALVES - HALVES] = bottom_left;
+        blocks[HALVES * HALVES - 1u] = bottom_right;
+    }
+    for (var item = 0u; item < params.results_each; item++) {
+        let block = item >> 4u;
+        let row = first_row + 64u * (block >> 1u) + 16u * ((item >> 2u) & 3u) + row_lane;
+        let column = first_column + 64u * (block & 1u) + 16u * (item & 3u) + column_lane;
+        var index = (batch * params.m + row) * params.n + column;
+        var inside = (row < params.m) & (column < params.n);
+        var sum = blocks[block][(item >> 2u) & 3u][item & 3u];
+        if params.parts_to_add != 0u {
+            index = group * 256u + local;
+            inside = index < params.results;
+            for (var other = 0u; inside & (other < params.parts_to_add); other++) {
+                sum += partials[other * params.results + index];
+            }
+        }
+        if inside {
+            if params.parts == 1u {
+                finish(index, sum);
+            } else {
+                partials[part * params.results + index] = sum;
+            }
+        }
+    }
+}
