@@ -1,1 +1,114 @@
-//! Warpweft.
+//! Runs steps on a GPU through wgpu: Vulkan, Metal, DX12, or a browser's WebGPU.
+//!
+//! This crate is internal: use `warpweft`, which re-exports what is stable.
+
+// A browser's GPU objects stay on one thread, but the same code runs natively.
+#![cfg_attr(target_arch = "wasm32", allow(clippy::arc_with_non_send_sync))]
+
+mod adapter;
+mod gpu;
+mod health;
+mod launch;
+mod pipelines;
+mod platform;
+mod pool;
+mod transfer;
+
+use std::sync::Arc;
+
+use warpweft_core::backend::{
+    Backend, Batch, Buffer, Counters, Description, HostData, Pending, PreparedStep,
+};
+use warpweft_core::kernel::Step;
+use warpweft_core::{ErrorKind, Result};
+use warpweft_shaders::{Target, generate};
+
+use gpu::Gpu;
+use launch::Prepared;
+use pipelines::Pipelines;
+use pool::{Pool, Purpose};
+
+const NAME: &str = "wgpu";
+
+/// How to choose and open an adapter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Take a software adapter, such as lavapipe or SwiftShader, if there is no other.
+    pub allow_software: bool,
+    /// Hold the device to WebGPU's default limits, with no optional features.
+    pub baseline: bool,
+}
+
+/// One open wgpu device.
+pub struct WgpuBackend {
+    description: Description,
+    target: Target,
+    gpu: Arc<Gpu>,
+    pool: Arc<Pool>,
+    pipelines: Pipelines,
+}
+
+impl WgpuBackend {
+    /// Opens the best adapter, or says why there is none.
+    ///
+    /// `WGPU_BACKEND`, `WGPU_ADAPTER_NAME` and `WGPU_POWER_PREF` narrow the choice.
+    pub async fn open(options: Options) -> Result<WgpuBackend> {
+        let opened = adapter::open(options)
+            .await
+            .map_err(|reason| ErrorKind::Unavailable { backend: NAME, reason })?;
+        let gpu = Arc::new(Gpu::new(opened.device, opened.queue));
+        Ok(WgpuBackend {
+            description: opened.description,
+            target: opened.target,
+            pool: Arc::new(Pool::new(gpu.clone(), opened.target.binding_bytes)),
+            pipelines: Pipelines::default(),
+            gpu,
+        })
+    }
+}
+
+impl Backend for WgpuBackend {
+    fn describe(&self) -> &Description {
+        &self.description
+    }
+
+    fn counters(&self) -> Counters {
+        *self.gpu.counters()
+    }
+
+    fn accept(&self, step: &Step) -> Result<(), String> {
+        generate(step, &self.target).map(drop)
+    }
+
+    fn source(&self, step: &Step) -> Option<String> {
+        generate(step, &self.target).ok().map(|shader| shader.source)
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Buffer> {
+        Ok(Arc::new(self.pool.lease(Purpose::Storage, bytes)?))
+    }
+
+    fn write(&self, data: &HostData, _writable: bool) -> Result<Buffer> {
+        Ok(Arc::new(transfer::upload(&self.gpu, &self.pool, data.bytes())?))
+    }
+
+    fn prepare(&self, step: &Step) -> Result<Box<dyn PreparedStep>> {
+        let shader = generate(step, &self.target).map_err(gpu::device_error)?;
+        let pipeline = self.pipelines.get(&self.gpu, &shader, &step.kernel)?;
+        Ok(Box::new(Prepared::new(&self.pool, pipeline, shader)?))
+    }
+
+    fn dispatch(&self, batch: &Batch<'_>) -> Result<()> {
+        launch::submit(&self.gpu, &self.pool, batch)
+    }
+
+    fn read(&self, buffer: &Buffer, bytes: u64) -> Pending<HostData> {
+        let download = transfer::download(&self.gpu, &self.pool, buffer, bytes);
+        Box::pin(async move { download?.await })
+    }
+
+    fn finish(&self) -> Pending<()> {
+        self.gpu.flush();
+        Box::pin(self.gpu.idle())
+    }
+}

@@ -1,0 +1,129 @@
+//! Chooses an adapter, opens its device, and describes what it can do.
+
+use warpweft_core::backend::Description;
+use warpweft_shaders::Target;
+use wgpu::{Adapter, AdapterInfo, DeviceType, Features, Instance, Limits, PowerPreference};
+
+use crate::{NAME, Options};
+
+/// naga reaches the bits of an `f64` only through a `u64`.
+const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
+
+/// More would only make kernels that spill their registers.
+const MAX_STORAGE_BINDINGS: u32 = 16;
+
+/// An open device.
+pub struct Opened {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub target: Target,
+    pub description: Description,
+}
+
+/// Opens the best adapter that `options` allow, or gives the reason why not.
+pub async fn open(options: Options) -> Result<Opened, String> {
+    let adapter = choose().await?;
+    let info = adapter.get_info();
+    let name = if info.name.is_empty() { "unnamed adapter" } else { &info.name };
+    if info.device_type == DeviceType::Cpu && !options.allow_software {
+        return Err(format!(
+            "the only adapter is a software one, {name}; ask for wgpu by name to use it"
+        ));
+    }
+    let (required_limits, required_features) = match options.baseline {
+        true => (Limits::default(), Features::empty()),
+        false if adapter.features().contains(FLOAT64) => (adapter.limits(), FLOAT64),
+        false => (adapter.limits(), Features::empty()),
+    };
+    if !is_enough(&required_limits) {
+        return Err(format!("{name} is below WebGPU's default limits for compute shaders"));
+    }
+    let descriptor =
+        wgpu::DeviceDescriptor { required_limits, required_features, ..Default::default() };
+    let (device, queue) = adapter
+        .request_device(&descriptor)
+        .await
+        .map_err(|error| format!("cannot open {name}: {error}"))?;
+
+    let limits = &descriptor.required_limits;
+    let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    let target = Target {
+        float64: required_features.contains(FLOAT64),
+        binding_bytes: binding_bytes.min(1 << 31) / 256 * 256,
+        storage_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_STORAGE_BINDINGS)
+            as usize,
+    };
+    let description = Description {
+        name: NAME,
+        device: name.to_owned(),
+        details: details(&info, limits, &target),
+        is_host: false,
+        budget: target.budget(),
+    };
+    Ok(Opened { device, queue, target, description })
+}
+
+async fn choose() -> Result<Adapter, String> {
+    if Instance::enabled_backend_features().is_empty() {
+        return Err("wgpu has no graphics API for this platform".to_owned());
+    }
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // In a debug build wgpu would load the validation layers, which are slow and noisy.
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let descriptor = descriptor.with_env();
+    let backends = descriptor.backends;
+    let instance = Instance::new(descriptor);
+
+    if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
+        let adapters = instance.enumerate_adapters(backends).await;
+        let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        let found = names.iter().position(|n| n.to_lowercase().contains(&wanted.to_lowercase()));
+        return found.map(|position| adapters[position].clone()).ok_or_else(|| {
+            format!("WGPU_ADAPTER_NAME is {wanted:?}, but the adapters are {names:?}")
+        });
+    }
+    // wgpu then ranks discrete adapters first, and software ones last.
+    let power_preference = PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance);
+    let request = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+    instance.request_adapter(&request).await.map_err(|_| {
+        match cfg!(target_arch = "wasm32") {
+            true => "this browser offers no WebGPU adapter",
+            false => "found no Vulkan, Metal or DX12 adapter; is a GPU driver installed?",
+        }
+        .to_owned()
+    })
+}
+
+fn is_enough(limits: &Limits) -> bool {
+    let wanted = |limits: &Limits| {
+        [
+            limits.max_storage_buffers_per_shader_stage,
+            limits.max_compute_workgroup_storage_size,
+            limits.max_compute_invocations_per_workgroup,
+            limits.max_compute_workgroup_size_x,
+            limits.max_compute_workgroups_per_dimension,
+        ]
+    };
+    wanted(limits).into_iter().zip(wanted(&Limits::default())).all(|(has, needs)| has >= needs)
+}
+
+fn details(info: &AdapterInfo, limits: &Limits, target: &Target) -> Vec<(&'static str, String)> {
+    let kind = match info.device_type {
+        DeviceType::DiscreteGpu => "discrete GPU",
+        DeviceType::IntegratedGpu => "integrated GPU",
+        DeviceType::VirtualGpu => "virtual GPU",
+        DeviceType::Cpu => "software",
+        DeviceType::Other => "GPU",
+    };
+    let mut details = vec![
+        ("API", format!("{:?}", info.backend)),
+        ("driver", format!("{} {}", info.driver, info.driver_info).trim().to_owned()),
+        ("adapter type", kind.to_owned()),
+        ("largest binding", format!("{} MiB", target.binding_bytes >> 20)),
+        ("largest buffer", format!("{} MiB", limits.max_buffer_size >> 20)),
+        ("storage bindings", target.storage_bindings.to_string()),
+        ("optional features", if target.float64 { "f64" } else { "none" }.to_owned()),
+    ];
+    details.retain(|(_, value)| !value.is_empty());
+    details
+}

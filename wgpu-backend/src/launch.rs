@@ -1,0 +1,149 @@
+//! Prepared steps, and the one submission that runs a batch of them.
+//!
+//! A step keeps its parameter buffers and its latest bind groups, so a repeated
+//! call creates nothing, and uploads only if a scalar has changed.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex};
+
+use warpweft_core::backend::{Batch, Launch, PreparedStep};
+use warpweft_core::{Result, lock};
+use warpweft_shaders::{Dispatch, Shader};
+
+use crate::gpu::{Gpu, Stakes, device_error};
+use crate::pipelines::Pipeline;
+use crate::pool::{Lease, Pool, Purpose};
+
+/// Enough for a loop that alternates between a few sets of buffers.
+const BIND_GROUPS_KEPT: usize = 4;
+
+/// A step with its pipeline.
+pub struct Prepared {
+    pipeline: Arc<Pipeline>,
+    uses_status: bool,
+    scratch_bytes: Option<u64>,
+    stages: Vec<Stage>,
+}
+
+/// One dispatch of a step.
+struct Stage {
+    dispatch: Dispatch,
+    parameters: Lease,
+    memory: Mutex<Memory>,
+}
+
+/// What a stage keeps from its earlier launches.
+#[derive(Default)]
+struct Memory {
+    /// The contents of the parameter buffer.
+    words: Vec<u32>,
+    /// By the ids of their blocks, the most recent first.
+    bind_groups: Vec<(Vec<u64>, wgpu::BindGroup)>,
+}
+
+impl PreparedStep for Prepared {}
+
+impl Prepared {
+    pub fn new(pool: &Arc<Pool>, pipeline: Arc<Pipeline>, shader: Shader) -> Result<Prepared> {
+        let stage = |dispatch: Dispatch| {
+            let parameters =
+                pool.lease(Purpose::Parameters, 4 * dispatch.parameters.len() as u64)?;
+            Ok(Stage { dispatch, parameters, memory: Mutex::default() })
+        };
+        let stages = shader.dispatches.into_iter().map(stage).collect::<Result<_>>()?;
+        let Shader { uses_status, scratch_bytes, .. } = shader;
+        Ok(Prepared { pipeline, uses_status, scratch_bytes, stages })
+    }
+
+    fn of<'a>(launch: &Launch<'a>) -> Result<&'a Prepared> {
+        let any: &dyn Any = launch.step;
+        any.downcast_ref().ok_or_else(|| device_error("it was given another backend's step"))
+    }
+}
+
+impl Stage {
+    /// Brings the parameters up to date, and binds them with `buffers`.
+    fn bind(
+        &self,
+        gpu: &Gpu,
+        pipeline: &Pipeline,
+        buffers: &[&Lease],
+        scalars: &[u64],
+    ) -> wgpu::BindGroup {
+        let mut memory = lock(&self.memory);
+        let words = self.dispatch.parameters.iter().map(|word| word.resolve(scalars));
+        if !words.clone().eq(memory.words.iter().copied()) {
+            memory.words = words.collect();
+            let bytes = bytemuck::cast_slice(&memory.words);
+            gpu.queue.write_buffer(&self.parameters.block.raw, 0, bytes);
+        }
+
+        let ids = buffers.iter().map(|buffer| &buffer.block.id);
+        let kept = &mut memory.bind_groups;
+        if let Some(position) = kept.iter().position(|(key, _)| key.iter().eq(ids.clone())) {
+            kept[..=position].rotate_right(1);
+        } else {
+            let all = [&self.parameters].into_iter().chain(buffers.iter().copied());
+            let entries: Vec<_> = (0..)
+                .zip(all)
+                .map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.binding() })
+                .collect();
+            let (layout, entries) = (&pipeline.layout, &entries);
+            let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries };
+            kept.truncate(BIND_GROUPS_KEPT - 1);
+            kept.insert(0, (ids.copied().collect(), gpu.device.create_bind_group(&descriptor)));
+        }
+        kept[0].1.clone()
+    }
+}
+
+/// Runs a batch as one compute pass. A failure spoils all its outputs.
+pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
+    let steps = batch.launches.iter().map(Prepared::of).collect::<Result<Vec<_>>>()?;
+    let status = batch.status.map(Lease::of).transpose()?;
+    // Steps run in order, so one scratch buffer serves them all.
+    let scratch_bytes = steps.iter().filter_map(|step| step.scratch_bytes).max();
+    let scratch = scratch_bytes.map(|bytes| pool.lease(Purpose::Storage, bytes)).transpose()?;
+
+    let mut stakes = Stakes::default();
+    let mut bindings = Vec::with_capacity(steps.len());
+    for (launch, step) in batch.launches.iter().zip(&steps) {
+        let own = launch.inputs.iter().chain(launch.outputs).map(|buffer| Lease::of(buffer));
+        let mut buffers = own.collect::<Result<Vec<_>>>()?;
+        buffers.extend(status.filter(|_| step.uses_status));
+        stakes.targets.extend(buffers[launch.inputs.len()..].iter().map(|it| it.contents.clone()));
+        buffers.extend(scratch.as_ref().filter(|_| step.scratch_bytes.is_some()));
+        stakes.sources.extend(buffers.iter().flat_map(|buffer| buffer.sources()));
+        stakes.sources.push(step.pipeline.health.clone());
+        bindings.push(buffers);
+    }
+
+    let stages = || steps.iter().flat_map(|step| &step.stages);
+    let turn = gpu.take_turn();
+    let outcome = gpu.watch(stakes, || {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for (step, buffers) in steps.iter().zip(&bindings) {
+            pass.set_pipeline(&step.pipeline.raw);
+            for stage in &step.stages {
+                pass.set_bind_group(
+                    0,
+                    &stage.bind(gpu, &step.pipeline, buffers, batch.scalars),
+                    &[],
+                );
+                let [x, y] = stage.dispatch.groups;
+                pass.dispatch_workgroups(x, y, 1);
+            }
+        }
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+    });
+    if outcome.is_err() {
+        stages().for_each(|stage| *lock(&stage.memory) = Memory::default());
+    }
+    drop(turn);
+    outcome?;
+    gpu.counters().dispatches += stages().count() as u64;
+    gpu.submitted();
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! A bounded cache of compiled shaders, keyed by their source.
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+use warpweft_core::kernel::Kernel;
+use warpweft_core::{Result, lock};
+use warpweft_shaders::Shader;
+use wgpu::BufferBindingType;
+
+use crate::gpu::{Gpu, Stakes};
+use crate::health::Health;
+
+/// A prepared step keeps its pipeline alive even after the cache lets it go.
+const CAPACITY: usize = 512;
+
+/// A compiled shader.
+pub struct Pipeline {
+    pub raw: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+    pub health: Health,
+}
+
+/// The pipelines that were asked for most recently.
+#[derive(Default)]
+pub struct Pipelines(Mutex<Cache>);
+
+#[derive(Default)]
+struct Cache {
+    /// Each pipeline with the time that it was last asked for.
+    entries: FxHashMap<String, (Arc<Pipeline>, u64)>,
+    clock: u64,
+}
+
+impl Pipelines {
+    /// The pipeline for `shader`, which was generated from `kernel`.
+    pub fn get(&self, gpu: &Gpu, shader: &Shader, kernel: &Kernel) -> Result<Arc<Pipeline>> {
+        if let Some(pipeline) = lock(&self.0).find(&shader.source) {
+            return Ok(pipeline);
+        }
+        // Compiling can take seconds, so other threads are not kept waiting for it.
+        let health = Health::default();
+        let stakes = Stakes { targets: vec![health.clone()], ..Stakes::default() };
+        let pipeline = Arc::new(gpu.watch(stakes, || compile(gpu, shader, kernel, health))?);
+        gpu.counters().pipelines_compiled += 1;
+        lock(&self.0).insert(shader.source.clone(), pipeline.clone());
+        Ok(pipeline)
+    }
+}
+
+impl Cache {
+    fn find(&mut self, source: &str) -> Option<Arc<Pipeline>> {
+        self.clock += 1;
+        let (pipeline, time) = self.entries.get_mut(source)?;
+        *time = self.clock;
+        pipeline.health.check().is_ok().then(|| pipeline.clone())
+    }
+
+    fn insert(&mut self, source: String, pipeline: Arc<Pipeline>) {
+        if self.entries.len() >= CAPACITY {
+            let oldest = self.entries.values().map(|&(_, time)| time).min();
+            self.entries.retain(|_, (_, time)| Some(*time) != oldest);
+        }
+        self.entries.insert(source, (pipeline, self.clock));
+    }
+}
+
+fn compile(gpu: &Gpu, shader: &Shader, kernel: &Kernel, health: Health) -> Pipeline {
+    let extras = usize::from(shader.uses_status) + usize::from(shader.scratch_bytes.is_some());
+    let storage = |read_only, count| vec![BufferBindingType::Storage { read_only }; count];
+    let types = [
+        vec![BufferBindingType::Uniform],
+        storage(true, kernel.inputs.len()),
+        storage(false, kernel.outputs.len() + extras),
+    ];
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    };
+    let entries: Vec<_> = (0..).zip(types.concat()).map(entry).collect();
+    let device = &gpu.device;
+    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &entries,
+    });
+    let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&layout)],
+            ..Default::default()
+        })),
+        module: &parse(device, &shader.source),
+        entry_point: Some("main"),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            // Every shader writes its workgroup memory before it uses what it reads.
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    });
+    Pipeline { raw, layout, health }
+}
+
+/// Leaves out the counter that wgpu adds to each loop, which stops drivers from unrolling it.
+#[allow(unsafe_code)]
+fn parse(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
+    // SAFETY: the source comes from `warpweft_shaders`, whose loops all end, and
+    // which declines a step that would loop for long. Bounds checks stay on.
+    unsafe { device.create_shader_module_trusted(descriptor, checks) }
+}

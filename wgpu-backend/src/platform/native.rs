@@ -1,0 +1,77 @@
+//! Waiting natively, where wgpu calls back only while some thread polls the device.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, mpsc};
+
+use futures_channel::oneshot;
+use warpweft_core::Result;
+
+use crate::gpu::device_error;
+
+/// The most work that may be queued. A submission counts 1, and so does each upload unit.
+const MAX_BACKLOG: u64 = 64;
+const UPLOAD_UNIT: u64 = 4 << 20;
+
+type Waiter = oneshot::Sender<Result<()>>;
+
+/// A thread that polls for whoever waits, and a count of unfinished work.
+pub struct Platform {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    /// The thread starts at the first wait, and ends when this is dropped.
+    poller: OnceLock<std::io::Result<mpsc::Sender<Waiter>>>,
+    backlog: Arc<AtomicU64>,
+}
+
+impl Platform {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Platform {
+        let (device, queue) = (device.clone(), queue.clone());
+        Platform { device, queue, poller: OnceLock::new(), backlog: Arc::default() }
+    }
+
+    /// Runs `task` now. It waits only for error scopes, which natively are ready at once.
+    pub fn in_order(&self, task: impl Future<Output = ()>) {
+        pollster::block_on(task);
+    }
+
+    /// Ends when the work submitted so far has.
+    pub fn idle(&self) -> impl Future<Output = Result<()>> + use<> {
+        let (waiter, waited) = oneshot::channel();
+        match self.poller.get_or_init(|| start_poller(self.device.clone())) {
+            Ok(poller) => drop(poller.send(waiter)),
+            Err(_) => drop(waiter.send(wait(&self.device))),
+        }
+        async move { waited.await.unwrap_or_else(|_| Err(device_error("its polling thread ended"))) }
+    }
+
+    /// Notes a submission, and blocks if the device has fallen far behind. Otherwise
+    /// a loop that never reads would queue commands and uploads without bound.
+    pub fn pace(&self, uploaded_bytes: u64) {
+        let (backlog, weight) = (self.backlog.clone(), 1 + uploaded_bytes / UPLOAD_UNIT);
+        let queued = backlog.fetch_add(weight, Relaxed);
+        self.queue.on_submitted_work_done(move || {
+            backlog.fetch_sub(weight, Relaxed);
+        });
+        if queued > MAX_BACKLOG {
+            // A lost device is reported by the next read.
+            wait(&self.device).ok();
+        }
+    }
+}
+
+fn start_poller(device: wgpu::Device) -> std::io::Result<mpsc::Sender<Waiter>> {
+    let (poller, waiters) = mpsc::channel::<Waiter>();
+    std::thread::Builder::new().name("warpweft-wgpu".to_owned()).spawn(move || {
+        for waiter in waiters {
+            waiter.send(wait(&device)).ok();
+        }
+    })?;
+    Ok(poller)
+}
+
+/// Blocks until the work submitted so far has ended.
+fn wait(device: &wgpu::Device) -> Result<()> {
+    // `Device::poll` panics on a lost device, where the layer below returns an error.
+    let core = device.as_core().ok_or_else(|| device_error("the device cannot be polled"))?;
+    core.poll(wgpu::wgt::PollType::wait_indefinitely()).map(drop).map_err(device_error)
+}

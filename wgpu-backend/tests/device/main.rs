@@ -1,0 +1,12 @@
+//! Steps built by hand, validated with naga, and run on the adapter if there is one.
+//!
+//! Each runs twice: held to WebGPU's defaults, and with all that the adapter has.
+
+mod accuracy;
+mod elementwise;
+mod matmul;
+mod numbers;
+mod operations;
+mod reductions;
+mod resources;
+mod sketch;
