@@ -2,10 +2,20 @@
 //!
 //! This crate is internal: use `warpweft`. `docs/cpu-backend.md` says how it works.
 
+mod interpreter;
+mod loops;
+mod math;
+mod matmul;
 mod memory;
+mod simd;
+mod step;
+#[cfg(test)]
+mod tests;
+mod threads;
 
 use std::future::ready;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use warpweft_core::backend::{
     Backend, Batch, Budget, Buffer, Counters, Description, HostData, Pending, PreparedStep,
@@ -14,29 +24,51 @@ use warpweft_core::kernel::Step;
 use warpweft_core::{Error, ErrorKind, Result};
 
 use memory::{CpuBuffer, Pool};
+use simd::SimdLevel;
+use step::CpuStep;
+use threads::Threads;
 
 /// Runs steps on this machine's processor.
 pub struct CpuBackend {
     description: Description,
+    level: SimdLevel,
+    machine: Machine,
+    dispatches: AtomicU64,
+}
+
+/// What a running step may draw on.
+struct Machine {
+    threads: Threads,
     pool: Arc<Pool>,
 }
 
 impl CpuBackend {
     /// A backend with a thread for each core, or as many as `RAYON_NUM_THREADS` says.
     pub fn new() -> CpuBackend {
-        Self::with_threads(1)
+        Self::with_threads(threads::default_count())
     }
 
     /// A backend that uses at most `threads` threads for a step, and at least one.
     pub fn with_threads(threads: usize) -> CpuBackend {
+        Self::with_level(SimdLevel::widest(), threads)
+    }
+
+    fn with_level(level: SimdLevel, threads: usize) -> CpuBackend {
+        let threads = Threads::new(threads);
+        let (simd, count) = (level.name(), threads.count());
         let description = Description {
             name: "cpu",
-            device: format!("{threads} threads"),
-            details: Vec::new(),
+            device: format!(
+                "{} with {simd}, {count} thread{}",
+                std::env::consts::ARCH,
+                if count == 1 { "" } else { "s" }
+            ),
+            details: vec![("simd", simd.into()), ("threads", count.to_string())],
             is_host: true,
             budget: Budget { bindings: 64, parameter_bytes: 1 << 16, instructions: 512 },
         };
-        CpuBackend { description, pool: Arc::default() }
+        let machine = Machine { threads, pool: Arc::default() };
+        CpuBackend { description, level, machine, dispatches: AtomicU64::new(0) }
     }
 }
 
@@ -46,8 +78,8 @@ impl Default for CpuBackend {
     }
 }
 
-/// The error for a call that breaks the [`Backend`] contract.
-fn misuse(message: &str) -> Error {
+/// The error for a refusal by the system, or a call that breaks the [`Backend`] contract.
+fn failure(message: &str) -> Error {
     ErrorKind::Device { backend: "cpu", message: message.into() }.into()
 }
 
@@ -57,31 +89,42 @@ impl Backend for CpuBackend {
     }
 
     fn counters(&self) -> Counters {
-        self.pool.counters()
+        let mut counters = self.machine.pool.counters();
+        counters.dispatches = self.dispatches.load(Ordering::Relaxed);
+        counters
     }
 
     fn accept(&self, _step: &Step) -> Result<(), String> {
-        Err("it has no interpreter yet".into())
+        Ok(())
     }
 
     fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        Ok(CpuBuffer::pooled(self.pool.lease(bytes)?))
+        Ok(CpuBuffer::pooled(self.machine.pool.lease(bytes)?))
     }
 
     fn write(&self, data: &HostData, writable: bool) -> Result<Buffer> {
         if writable {
-            CpuBuffer::copy_of(data.bytes(), &self.pool)
+            CpuBuffer::copy_of(data.bytes(), &self.machine.pool)
         } else {
             Ok(CpuBuffer::shared(data.clone()))
         }
     }
 
-    fn prepare(&self, _step: &Step) -> Result<Box<dyn PreparedStep>> {
-        Err(misuse("it has no interpreter yet"))
+    fn prepare(&self, step: &Step) -> Result<Box<dyn PreparedStep>> {
+        Ok(Box::new(CpuStep::new(step, self.level)?))
     }
 
-    fn dispatch(&self, _batch: &Batch<'_>) -> Result<()> {
-        Err(misuse("it has no interpreter yet"))
+    fn dispatch(&self, batch: &Batch<'_>) -> Result<()> {
+        self.dispatches.fetch_add(batch.launches.len() as u64, Ordering::Relaxed);
+        let (machine, launches) = (&self.machine, batch.launches);
+        let run = || {
+            launches.iter().try_for_each(|launch| CpuStep::of(launch)?.run(machine, launch, batch))
+        };
+        if launches.iter().any(|launch| CpuStep::of(launch).is_ok_and(CpuStep::uses_rayon)) {
+            machine.threads.within_pool(run)
+        } else {
+            run()
+        }
     }
 
     fn read(&self, buffer: &Buffer, _bytes: u64) -> Pending<HostData> {

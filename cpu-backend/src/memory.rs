@@ -11,12 +11,32 @@ use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
 use warpweft_core::backend::{Buffer, Counters, DeviceBuffer, HostBytes, HostData};
+use warpweft_core::kernel::Binding;
 use warpweft_core::{Error, ErrorKind, Result, lock};
+
+use crate::failure;
+use crate::matmul::PackedCopies;
 
 /// The alignment of every block: a cache line, and the widest vector.
 pub const ALIGN: usize = 64;
 const MAX_IDLE_BYTES: usize = if cfg!(target_pointer_width = "64") { 1 << 30 } else { 1 << 27 };
 const MAX_IDLE_BLOCKS: usize = 256;
+
+/// A pointer that the tasks of a job share.
+#[derive(Clone, Copy)]
+pub struct Address(pub *mut u8);
+
+// SAFETY: using the pointer is unsafe, and whoever does answers for other threads.
+unsafe impl Sync for Address {}
+
+impl Address {
+    pub const NONE: Address = Address(std::ptr::null_mut());
+
+    /// A closure that calls this captures the address, not its bare pointer.
+    pub fn get(self) -> *mut u8 {
+        self.0
+    }
+}
 
 /// Initialised, aligned memory that is only reached through raw pointers.
 pub struct Block {
@@ -78,7 +98,7 @@ impl Drop for Block {
     }
 }
 
-pub fn out_of_memory(bytes: u64) -> Error {
+fn out_of_memory(bytes: u64) -> Error {
     ErrorKind::OutOfMemory { backend: "cpu", bytes }.into()
 }
 
@@ -177,6 +197,7 @@ enum Storage {
 /// The CPU backend's buffer, which is also the host data that a read returns.
 pub struct CpuBuffer {
     storage: Storage,
+    pub packed: PackedCopies,
 }
 
 impl CpuBuffer {
@@ -197,12 +218,12 @@ impl CpuBuffer {
 
     #[cfg_attr(target_arch = "wasm32", allow(clippy::arc_with_non_send_sync))]
     fn holding(storage: Storage) -> Buffer {
-        Arc::new(CpuBuffer { storage })
+        Arc::new(CpuBuffer { storage, packed: PackedCopies::default() })
     }
 
     pub fn of(buffer: &Buffer) -> Result<&CpuBuffer> {
         let any: &dyn Any = &**buffer;
-        any.downcast_ref().ok_or_else(|| crate::misuse("a buffer belongs to another backend"))
+        any.downcast_ref().ok_or_else(|| failure("a buffer belongs to another backend"))
     }
 
     /// Another handle to the same buffer, so that its count shows the sharing.
@@ -210,6 +231,25 @@ impl CpuBuffer {
         Self::of(buffer)?;
         // SAFETY: `of` checked that the value is a `CpuBuffer`.
         Ok(unsafe { Arc::from_raw(Arc::into_raw(buffer.clone()).cast::<CpuBuffer>()) })
+    }
+
+    /// The start of the buffer, if it holds these values.
+    pub fn to_read(&self, values: &Binding) -> Result<*mut u8> {
+        let (start, len) = self.span();
+        let is_aligned = start.addr() % values.dtype.size().min(align_of::<u64>()) == 0;
+        if is_aligned && values.bytes() <= len as u64 {
+            Ok(start)
+        } else {
+            Err(failure("a buffer is too small or misaligned for its step"))
+        }
+    }
+
+    /// The start of the buffer, if it can take these values.
+    pub fn to_write(&self, values: &Binding) -> Result<*mut u8> {
+        match self.storage {
+            Storage::Pooled(_) => self.to_read(values),
+            Storage::Shared(_) => Err(failure("a step's output is not writable")),
+        }
     }
 
     /// The first byte and the length.
@@ -223,7 +263,7 @@ impl CpuBuffer {
 
 impl DeviceBuffer for CpuBuffer {
     fn can_overwrite(&self) -> bool {
-        matches!(self.storage, Storage::Pooled(_))
+        matches!(self.storage, Storage::Pooled(_)) && self.packed.is_empty()
     }
 }
 

@@ -1,0 +1,153 @@
+//! Turns a kernel into a short register program, and runs it tile by tile.
+//!
+//! A tile spans two axes of the grid: its *lanes* lie along one and its *lines*
+//! along the other. [`layout`] picks them, [`lower`] lists the loops to run,
+//! [`assemble`] joins arithmetic into chains and assigns registers, and [`run`]
+//! shares the tiles between threads.
+
+mod assemble;
+mod frame;
+mod grid;
+mod layout;
+mod lower;
+mod run;
+
+pub use grid::{Point, Window, dense_strides};
+pub use run::{Arguments, FaultLog};
+
+use smallvec::SmallVec;
+use warpweft_core::Result;
+use warpweft_core::kernel::{Access, Kernel};
+
+use crate::loops::{Detail, LoopFn, SlotId};
+use crate::simd::SimdLevel;
+use layout::Layout;
+
+/// A kernel that is ready to run.
+pub struct Executable {
+    layout: Layout,
+    /// The length of a whole tile along each axis.
+    tile: Point,
+    slots: Vec<SlotPlan>,
+    register_bytes: usize,
+    constants: Vec<(SlotId, Constant)>,
+    /// Runs once before any tile.
+    setup: Segment,
+    /// The walks along rows that span several tiles.
+    passes: Vec<Pass>,
+    /// Runs for each group of rows after the passes. With none, it is the whole program.
+    last: Segment,
+    /// Roughly the time for each point, in eighths of a cycle.
+    cost: u64,
+}
+
+/// Whether a step's output may be one of its inputs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outputs {
+    Separate,
+    /// No loop may write an output while it reads an input.
+    InPlace,
+}
+
+impl Executable {
+    pub fn new(kernel: &Kernel, level: SimdLevel, outputs: Outputs) -> Result<Executable> {
+        let layout = Layout::choose(kernel);
+        let listing = lower::lower(kernel, &layout, level, outputs)?;
+        Ok(assemble::assemble(listing, layout))
+    }
+}
+
+/// Which ways a value varies over a tile. It is computed and stored only along those.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Form {
+    lines: bool,
+    lanes: bool,
+}
+
+impl Form {
+    const POINT: Form = Form { lines: false, lanes: false };
+    const LINE: Form = Form { lines: false, lanes: true };
+    const COLUMN: Form = Form { lines: true, lanes: false };
+
+    fn union(self, other: Form) -> Form {
+        Form { lines: self.lines | other.lines, lanes: self.lanes | other.lanes }
+    }
+
+    /// Whether it varies the way that a loop with this `output` is vectorised:
+    /// along the lanes, or else down a column.
+    fn is_vector_for(self, output: Form) -> bool {
+        if output.lanes { self.lanes } else { self.lines || !output.lines }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Constant {
+    Bits(u64),
+    /// A position in the run's scalars.
+    Scalar(usize),
+}
+
+/// What an access is a position in.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// One of the inputs followed by the outputs.
+    Buffer(usize),
+    /// The matrix product, which is dense over the window that is being run.
+    Product,
+    /// Only the position is wanted.
+    Nothing,
+}
+
+/// Points a slot at the current tile of an access.
+struct Binding {
+    slot: SlotId,
+    source: Source,
+    element_size: usize,
+    access: Access,
+}
+
+/// A slot as it is before any binding.
+struct SlotPlan {
+    register_offset: usize,
+    line_stride: i64,
+    lane_stride: i64,
+}
+
+/// One of a tile's two lengths, or 1.
+#[derive(Clone, Copy)]
+enum Extent {
+    One,
+    Lines,
+    Lanes,
+}
+
+struct Op {
+    run: LoopFn,
+    lines: Extent,
+    lanes: Extent,
+    operands: SmallVec<[SlotId; 4]>,
+    detail: Detail,
+}
+
+/// Straight-line work on one tile.
+#[derive(Default)]
+struct Segment {
+    bindings: Vec<Binding>,
+    ops: Vec<Op>,
+}
+
+struct Pass {
+    /// Runs once for each group of rows, and ends by clearing the states.
+    before: Segment,
+    /// Runs on each tile of those rows.
+    body: Segment,
+    states: Vec<State>,
+}
+
+/// A reduction's running state.
+struct State {
+    slot: SlotId,
+    /// Bytes for each row.
+    size: usize,
+    merge: LoopFn,
+}

@@ -1,0 +1,174 @@
+//! Divides an [`Executable`]'s tiles into tasks for the threads.
+//!
+//! A *group* is the rows of one tile. Groups are independent, so they may be
+//! shared out in any way. A few long rows are also cut into pieces, whose
+//! bounds depend on the kernel alone.
+#![allow(unsafe_code, reason = "threads write disjoint parts of the same buffers")]
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use warpweft_core::{Result, lock};
+
+use super::frame::Frame;
+use super::{Executable, State, Window};
+use crate::Machine;
+use crate::loops::Fault;
+use crate::loops::fold::Direction;
+use crate::memory::{ALIGN, Address};
+
+/// The cost of a task that is worth handing to another thread: a few microseconds.
+const TASK_COST: u64 = 1 << 17;
+const MAX_TASKS_PER_THREAD: u64 = 64;
+/// Rows are cut until there are this many pieces in all.
+const MAX_PIECES: u64 = 256;
+
+/// What a kernel runs on.
+pub struct Arguments<'a> {
+    pub(super) buffers: &'a [*mut u8],
+    pub(super) scalars: &'a [u64],
+    faults: &'a FaultLog,
+}
+
+// SAFETY: threads only read the inputs, and write disjoint parts of the outputs.
+unsafe impl Sync for Arguments<'_> {}
+
+impl<'a> Arguments<'a> {
+    /// # Safety
+    /// `buffers` must be the inputs and then the outputs of each kernel that
+    /// runs on them, and must cover all its accesses. Nothing else may use the outputs.
+    pub unsafe fn new(buffers: &'a [*mut u8], scalars: &'a [u64], faults: &'a FaultLog) -> Self {
+        Arguments { buffers, scalars, faults }
+    }
+
+    pub fn buffer(&self, position: usize) -> Address {
+        Address(self.buffers[position])
+    }
+
+    pub fn faults(&self) -> &'a FaultLog {
+        self.faults
+    }
+}
+
+/// The fault of the earliest task that met one, whichever thread was first.
+#[derive(Default)]
+pub struct FaultLog(Mutex<Option<(usize, Fault)>>);
+
+impl FaultLog {
+    fn record(&self, task: usize, fault: Option<Fault>) {
+        if let Some(fault) = fault {
+            let mut first = lock(&self.0);
+            if first.is_none_or(|(earlier, _)| task < earlier) {
+                *first = Some((task, fault));
+            }
+        }
+    }
+
+    pub fn first(self) -> Option<Fault> {
+        self.0.into_inner().ok().flatten().map(|(_, fault)| fault)
+    }
+}
+
+/// Part `index` of `0..total` cut into `parts`.
+fn part(total: u64, parts: u64, index: u64) -> Range<u64> {
+    let bound = |index: u64| total / parts * index + index.min(total % parts);
+    bound(index)..bound(index + 1)
+}
+
+impl Executable {
+    /// Runs the whole grid, on as many threads as it is worth.
+    ///
+    /// # Safety
+    /// If the kernel reads a product, `product` must hold one for the whole grid.
+    pub unsafe fn run(
+        &self,
+        machine: &Machine,
+        arguments: &Arguments<'_>,
+        product: Address,
+    ) -> Result<()> {
+        let window = &Window::whole(&self.layout.lengths);
+        let groups = window.tiles(&self.tile, self.kept_axes());
+        let worth = window.points(0..self.tile.len()).saturating_mul(self.cost) / TASK_COST;
+        let task = |task: usize, work: &dyn Fn(&mut Frame<'_>)| {
+            let fault = Frame::with(self, arguments, window, product.get(), work)?;
+            arguments.faults.record(task, fault);
+            Ok(())
+        };
+        if worth <= 1 {
+            return task(0, &|frame| frame.run_groups(0..groups));
+        }
+        let tiles = self.tiles_in_group(window);
+        let pieces =
+            if self.passes.len() == 1 { (worth.min(MAX_PIECES) / groups).min(tiles) } else { 1 };
+        if pieces <= 1 {
+            let tasks =
+                worth.min(groups).min(MAX_TASKS_PER_THREAD * machine.threads.count() as u64);
+            return machine.threads.run(tasks as usize, &|index| {
+                task(index, &|frame| frame.run_groups(part(groups, tasks, index as u64)))
+            });
+        }
+
+        let saved = machine.pool.lease(groups * pieces * self.saved_bytes() as u64)?;
+        let saved_at = |group: u64, piece: u64| {
+            saved.start().wrapping_add((group * pieces + piece) as usize * self.saved_bytes())
+        };
+        // Neighbouring tasks take the same piece of each group, which tend to share cache lines.
+        machine.threads.run((groups * pieces) as usize, &|index| {
+            let (piece, group) = (index as u64 / groups, index as u64 % groups);
+            // SAFETY: each piece has its own part of `saved`.
+            task(index, &|frame| unsafe {
+                frame.run_piece(group, part(tiles, pieces, piece), saved_at(group, piece));
+            })
+        })?;
+        task(usize::MAX, &|frame| {
+            // SAFETY: every piece has been saved.
+            (0..groups)
+                .for_each(|group| unsafe { frame.finish_group(group, pieces, saved_at(group, 0)) });
+        })
+    }
+
+    /// Runs part of the grid on this thread, as the given task of a larger job.
+    ///
+    /// # Safety
+    /// The window must be within the grid that the arguments cover, and no
+    /// longer than this program's own. `product` must hold one for the window.
+    pub unsafe fn run_window(
+        &self,
+        arguments: &Arguments<'_>,
+        window: &Window,
+        product: Address,
+        task: usize,
+    ) -> Result<()> {
+        let groups = 0..window.tiles(&self.tile, self.kept_axes());
+        let fault =
+            Frame::with(self, arguments, window, product.get(), |frame| frame.run_groups(groups))?;
+        arguments.faults.record(task, fault);
+        Ok(())
+    }
+
+    pub(super) fn kept_axes(&self) -> Range<usize> {
+        0..self.layout.kept_axes
+    }
+
+    pub(super) fn reduced_axes(&self) -> Range<usize> {
+        self.layout.kept_axes..self.tile.len()
+    }
+
+    pub(super) fn tiles_in_group(&self, window: &Window) -> u64 {
+        if self.passes.is_empty() { 1 } else { window.tiles(&self.tile, self.reduced_axes()) }
+    }
+
+    /// The bytes of a reduction's states for a whole group.
+    pub(super) fn state_bytes(&self, state: &State) -> usize {
+        let row_axis = match self.layout.direction() {
+            Direction::Along => self.layout.lines_axis,
+            Direction::Across => Some(self.layout.lanes_axis),
+        };
+        (row_axis.map_or(1, |axis| self.tile[axis]) as usize * state.size).next_multiple_of(ALIGN)
+    }
+
+    /// The bytes of all the states of the first pass.
+    pub(super) fn saved_bytes(&self) -> usize {
+        self.passes[0].states.iter().map(|state| self.state_bytes(state)).sum()
+    }
+}

@@ -1,0 +1,103 @@
+//! Turns an expression on single values into a loop over a tile.
+
+use super::Call;
+use crate::simd::Isa;
+
+/// A function of one lane of each of its inputs.
+pub trait Map {
+    type Output;
+
+    /// # Safety
+    /// The call's inputs must be valid on this line, and not overlap `output`.
+    unsafe fn line<S: Isa>(output: &mut [Self::Output], call: &Call<'_>, line: usize);
+}
+
+#[inline(always)]
+pub unsafe fn run<S: Isa, M: Map>(call: &Call<'_>) {
+    let output = call.operand(0);
+    for line in 0..call.lines {
+        // SAFETY: the caller vouches for the slots.
+        unsafe { M::line::<S>(output.write(line, call.lanes), call, line) }
+    }
+}
+
+/// The type of a loop that applies `|a: A, ..| -> R { .. }` to each lane. The
+/// body may name the instruction set if it is declared, as in `<S> |a: f32|`.
+macro_rules! define_map {
+    ($name:ident, $isa:ident, |$($input:ident: $type:ty),+| -> $output:ty $body:block) => {
+        struct $name;
+
+        impl $crate::loops::map::Map for $name {
+            type Output = $output;
+
+            #[inline(always)]
+            #[allow(clippy::unnecessary_cast, reason = "one body serves several types")]
+            unsafe fn line<$isa: $crate::simd::Isa>(
+                output: &mut [$output],
+                call: &$crate::loops::Call<'_>,
+                line: usize,
+            ) {
+                let mut position = 0;
+                $(position += 1;
+                // SAFETY: the caller vouches for the inputs.
+                let $input: &[$type] = unsafe { call.operand(position).read(line, output.len()) };)+
+                for lane in 0..output.len() {
+                    $(let $input = $input[lane];)+
+                    output[lane] = $body;
+                }
+            }
+        }
+
+        impl $crate::simd::Loop for $name {
+            #[inline(always)]
+            unsafe fn run<S: $crate::simd::Isa>(_: S, call: &$crate::loops::Call<'_>) {
+                // SAFETY: the caller vouches for the slots.
+                unsafe { $crate::loops::map::run::<S, Self>(call) }
+            }
+        }
+    };
+}
+
+/// A vectorised loop for a [`SimdLevel`](crate::simd::SimdLevel).
+macro_rules! map {
+    ($level:expr, <$isa:ident> $($function:tt)+) => {{
+        define_map!(Lanewise, $isa, $($function)+);
+        $level.compile::<Lanewise>()
+    }};
+    ($level:expr, $($function:tt)+) => {
+        map!($level, <S> $($function)+)
+    };
+}
+
+/// A loop that no instruction set speeds up, so it is compiled once.
+macro_rules! scalar_map {
+    ($($function:tt)+) => {{
+        define_map!(Lanewise, S, $($function)+);
+        $crate::simd::portable::<Lanewise>()
+    }};
+}
+
+/// Expands `$body` with `$alias` naming the Rust type of a register, for each listed register.
+macro_rules! for_register {
+    ($register:expr, $alias:ident in [$($variant:ident)+] => $body:expr) => {
+        match $register {
+            $(Register::$variant => {
+                type $alias = rust_type!($variant);
+                Some($body)
+            })+
+            #[allow(unreachable_patterns)]
+            _ => None,
+        }
+    };
+}
+
+#[rustfmt::skip]
+macro_rules! rust_type {
+    (Bool) => { u8 };
+    (I32) => { i32 };
+    (U32) => { u32 };
+    (I64) => { i64 };
+    (U64) => { u64 };
+    (F32) => { f32 };
+    (F64) => { f64 };
+}

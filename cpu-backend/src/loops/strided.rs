@@ -1,0 +1,139 @@
+//! Loops whose slots may have any strides: copies, gathers and positions.
+
+use std::marker::PhantomData;
+
+use warpweft_core::kernel::Register;
+
+use super::{Call, Detail, LoopFn, Slot};
+use crate::simd::{Isa, Loop, SimdLevel, portable};
+
+macro_rules! for_size {
+    ($size:expr, $alias:ident => $body:expr) => {
+        for_size!($size, $alias => $body; 1 u8, 2 u16, 4 u32, _ u64)
+    };
+    ($size:expr, $alias:ident => $body:expr; $($bytes:tt $type:ty),*) => {
+        match $size {
+            $($bytes => {
+                type $alias = $type;
+                $body
+            })*
+        }
+    };
+}
+
+/// Copies elements of `size` bytes. The two slots may be the same.
+pub fn copy(level: SimdLevel, size: usize) -> LoopFn {
+    for_size!(size, T => level.compile::<Move<T>>())
+}
+
+/// Takes the source at index 0, the index, and the site to blame for a bad one.
+pub fn gather(size: usize, index: Register) -> LoopFn {
+    match index {
+        Register::I32 => for_size!(size, T => portable::<Gather<T, i32>>()),
+        _ => for_size!(size, T => portable::<Gather<T, i64>>()),
+    }
+}
+
+/// Writes its input's positions to a register.
+pub fn position(level: SimdLevel, register: Register) -> LoopFn {
+    match register {
+        Register::I32 => level.compile::<Position<i32>>(),
+        _ => level.compile::<Position<i64>>(),
+    }
+}
+
+struct Move<T>(PhantomData<T>);
+
+impl<T: Copy> Loop for Move<T> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
+        let (mut to, mut from) = (call.operand(0), call.operand(1));
+        let (mut lines, mut lanes) = (call.lines, call.lanes);
+        // The inner loop takes the shorter steps, so a transpose uses whole cache lines.
+        let reach = |a: i64, b: i64| a.unsigned_abs().max(b.unsigned_abs());
+        let lines_are_nearer =
+            reach(to.line_stride, from.line_stride) < reach(to.lane_stride, from.lane_stride);
+        if lanes == 1 || (lines_are_nearer && lines >= 4) {
+            let turn = |slot: Slot| Slot {
+                line_stride: slot.lane_stride,
+                lane_stride: slot.line_stride,
+                ..slot
+            };
+            (to, from, lines, lanes) = (turn(to), turn(from), lanes, lines);
+        }
+        for line in 0..lines {
+            let (target, source) = (to.line::<T>(line), from.line::<T>(line));
+            // SAFETY: the caller vouches for the slots, and every access is a point of the tile.
+            unsafe {
+                match (to.lane_stride, from.lane_stride) {
+                    (1, 1) => target.copy_from(source, lanes),
+                    (1, 0) => {
+                        let value = *source;
+                        to.write(line, lanes).fill(value);
+                    }
+                    (1, -1) => (0..lanes).for_each(|lane| *target.add(lane) = *source.sub(lane)),
+                    _ => (0..lanes).for_each(|lane| *to.at::<T>(line, lane) = *from.at(line, lane)),
+                }
+            }
+        }
+    }
+}
+
+struct Gather<T, I>(PhantomData<(T, I)>);
+
+impl<T: Copy, I: Copy + Into<i64>> Loop for Gather<T, I> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
+        let Detail::Gather(axis) = call.detail else { return };
+        let [to, from, indices, site] = [0, 1, 2, 3].map(|position| call.operand(position));
+        let length = axis.length as i64;
+        let is_whole_line = (indices.lane_stride, from.lane_stride, to.lane_stride) == (0, 1, 1);
+        let run = if is_whole_line { call.lanes } else { 1 };
+        for line in 0..call.lines {
+            for lane in 0..if is_whole_line { 1 } else { call.lanes } {
+                // SAFETY: the caller vouches for the slots.
+                let given: i64 = unsafe { *indices.at::<I>(line, lane) }.into();
+                let mut index = if given < 0 { given + length } else { given };
+                if index as u64 >= axis.length {
+                    // SAFETY: as above.
+                    let site = unsafe { *site.at(line, lane) };
+                    let length = u32::try_from(axis.length).unwrap_or(u32::MAX);
+                    let fault = [site, given as u32, (given >> 32) as u32, length];
+                    call.fault.set(call.fault.get().or(Some(fault)));
+                    index = index.clamp(0, axis.length as i64 - 1);
+                }
+                // SAFETY: the source is in bounds for every index on the axis.
+                unsafe {
+                    let source = from.at::<T>(line, lane).offset((index * axis.stride) as isize);
+                    match run {
+                        1 => *to.at(line, lane) = *source,
+                        _ => to.line::<T>(line).copy_from(source, run),
+                    }
+                }
+            }
+        }
+    }
+}
+
+struct Position<T>(PhantomData<T>);
+
+macro_rules! positions {
+    ($($type:ty),*) => {$(
+        impl Loop for Position<$type> {
+            #[inline(always)]
+            unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
+                let (to, access) = (call.operand(0), call.operand(1));
+                for line in 0..call.lines {
+                    let mut position = access.position_at(line, 0) as $type;
+                    // SAFETY: the caller vouches for the output.
+                    for output in unsafe { to.write::<$type>(line, call.lanes) } {
+                        *output = position;
+                        position = position.wrapping_add(access.lane_stride as $type);
+                    }
+                }
+            }
+        }
+    )*};
+}
+
+positions!(i32, i64);

@@ -1,0 +1,132 @@
+//! Instruction sets, and the choice of a loop's compiled form at run time.
+//!
+//! A [`Loop`] is written once. [`SimdLevel::compile`] returns the copy of it
+//! that was compiled for this processor.
+#![allow(unsafe_code, reason = "calls code that needs processor features")]
+
+mod number;
+
+pub use number::{Number, Real};
+
+use crate::loops::{Call, LoopFn};
+
+/// An instruction set. Holding a value of it proves that the processor has it.
+pub trait Isa: pulp::Simd {
+    /// Whether multiply-add is one instruction. Without one it is a slow call.
+    const FMA: bool;
+
+    /// # Safety
+    /// The processor must have this instruction set.
+    unsafe fn assume() -> Self;
+}
+
+/// Work on one tile. Everything that `run` calls in its inner loops must be
+/// `#[inline(always)]`, or it is compiled for the baseline only.
+pub trait Loop {
+    /// # Safety
+    /// As for [`LoopFn`].
+    unsafe fn run<S: Isa>(simd: S, call: &Call<'_>);
+}
+
+macro_rules! instruction_sets {
+    ($($(#[$only:meta])? $variant:ident: $isa:ty, $name:literal, fma: $fma:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        enum Set {
+            $($(#[$only])? $variant,)*
+            /// Left out where every processor has more.
+            #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
+            Baseline,
+        }
+
+        $($(#[$only])? impl Isa for $isa {
+            const FMA: bool = $fma;
+
+            #[inline(always)]
+            unsafe fn assume() -> Self {
+                // SAFETY: the caller vouches for the processor.
+                unsafe { Self::new_unchecked() }
+            }
+        })*
+
+        impl SimdLevel {
+            /// The levels that this processor has, widest first.
+            pub fn available() -> impl Iterator<Item = SimdLevel> {
+                let sets = [
+                    $($(#[$only])? <$isa>::is_available().then_some(Set::$variant),)*
+                    #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
+                    Some(Set::Baseline),
+                ];
+                sets.into_iter().flatten().map(SimdLevel)
+            }
+
+            pub fn name(self) -> &'static str {
+                match self.0 {
+                    $($(#[$only])? Set::$variant => $name,)*
+                    #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
+                    Set::Baseline => "baseline",
+                }
+            }
+
+            /// The loop, compiled for this level.
+            pub fn compile<L: Loop>(self) -> LoopFn {
+                match self.0 {
+                    $($(#[$only])? Set::$variant => enter::<L, $isa>,)*
+                    #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
+                    Set::Baseline => portable::<L>(),
+                }
+            }
+        }
+    };
+}
+
+instruction_sets! {
+    #[cfg(target_arch = "x86_64")]
+    Avx512: pulp::x86::V4, "AVX-512", fma: true;
+    #[cfg(target_arch = "x86_64")]
+    Avx2: pulp::x86::V3, "AVX2", fma: true;
+    #[cfg(target_arch = "aarch64")]
+    Neon: pulp::aarch64::Neon, "NEON", fma: true;
+    #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+    Simd128: pulp::wasm::Simd128, "simd128", fma: false;
+}
+
+impl Isa for pulp::Scalar128b {
+    const FMA: bool = false;
+
+    unsafe fn assume() -> Self {
+        pulp::Scalar128b
+    }
+}
+
+/// The loop, compiled for any processor of the target.
+pub fn portable<L: Loop>() -> LoopFn {
+    enter::<L, pulp::Scalar128b>
+}
+
+/// An instruction set that this processor was found to have.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SimdLevel(Set);
+
+impl SimdLevel {
+    pub fn widest() -> SimdLevel {
+        Self::available().next().expect("each target lists a set that all its processors have")
+    }
+}
+
+unsafe fn enter<L: Loop, S: Isa>(call: &Call<'_>) {
+    struct Entry<'a, L, S>(S, &'a Call<'a>, std::marker::PhantomData<L>);
+
+    impl<L: Loop, S: Isa> pulp::WithSimd for Entry<'_, L, S> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<Any: pulp::Simd>(self, _: Any) {
+            // SAFETY: the caller of `enter` vouches for the call.
+            unsafe { L::run(self.0, self.1) }
+        }
+    }
+
+    // SAFETY: a `SimdLevel`, which is only made for an available set, chose `S`.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(Entry::<L, S>(simd, call, std::marker::PhantomData));
+}

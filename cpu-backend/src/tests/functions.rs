@@ -1,0 +1,151 @@
+//! Sweeps each float function over its whole range, at each SIMD level.
+//!
+//! With `--nocapture` the tests print the worst errors, in units in the last place.
+
+use half::{bf16, f16};
+
+use super::*;
+
+const SPECIAL: &[f64] = &[0.0, 1.0, 0.5, 2.0, 3.0, 1e-45, 88.7, 103.9, f64::INFINITY, f64::NAN];
+
+fn special_values() -> impl Iterator<Item = f64> + Clone {
+    SPECIAL.iter().flat_map(|&x| [x, -x])
+}
+
+/// Special values, dense ranges near 0, and a stride through all the bit patterns.
+fn sweep(from_bits: impl Fn(u64) -> f64) -> Vec<f64> {
+    let patterns = (0..200_000u64).map(|i| from_bits(i.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+    let dense = [1.5, 12.0, 110.0, 750.0]
+        .into_iter()
+        .flat_map(|reach: f64| (-30_000..30_000).map(move |i| reach * f64::from(i) / 29_989.0));
+    let near_zeros_of_sine = (1..20_000).map(|i| f64::from(i * 37) * std::f64::consts::FRAC_PI_2);
+    special_values().chain(patterns).chain(dense).chain(near_zeros_of_sine).collect()
+}
+
+fn apply<T: Pod + Send + Sync>(dtype: DType, op: UnaryOp, inputs: &[T]) -> Vec<Vec<T>> {
+    let mut sketch = Sketch::new(&[inputs.len() as u64], &[]);
+    let input = sketch.input(dtype, inputs);
+    let x = sketch.load(input, 0, &[1]);
+    let y = sketch.unary(op, x);
+    sketch.store(y);
+    sketch.run()
+}
+
+/// The error of `got` in steps of `ulp`. Zeros, infinities and NaNs must be those of `rounded`.
+fn error(got: f64, exact: f64, rounded: f64, ulp: f64) -> f64 {
+    match () {
+        _ if rounded.is_nan() && got.is_nan() => 0.0,
+        _ if got.is_nan() || got.is_sign_negative() != rounded.is_sign_negative() => f64::INFINITY,
+        _ if got == rounded && !got.is_finite() => 0.0,
+        _ if exact == 0.0 && got != 0.0 => f64::INFINITY,
+        _ => Some((got - exact).abs() / ulp).filter(|e| !e.is_nan()).unwrap_or(f64::INFINITY),
+    }
+}
+
+fn single_error(got: f32, exact: f64) -> f64 {
+    let rounded = exact as f32;
+    error(got.into(), exact, rounded.into(), (rounded.abs().next_up() - rounded.abs()).into())
+}
+
+#[track_caller]
+fn assert_within(name: &str, bound: f64, errors: impl Iterator<Item = (f64, f64)>) {
+    let (worst, at) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+    println!("{name}: {worst:.2}");
+    assert!(worst <= bound, "{name} is off by {worst} ULP at {at:e}");
+}
+
+/// Each function, its reference, and its bound.
+const FUNCTIONS: &[(UnaryOp, fn(f64) -> f64, f64)] = &[
+    (UnaryOp::Exp, f64::exp, 2.0),
+    (UnaryOp::Expm1, f64::exp_m1, 3.0),
+    (UnaryOp::Log, f64::ln, 2.0),
+    (UnaryOp::Log1p, f64::ln_1p, 2.0),
+    (UnaryOp::Log2, f64::log2, 3.0),
+    (UnaryOp::Log10, f64::log10, 3.0),
+    (UnaryOp::Tanh, f64::tanh, 4.0),
+    (UnaryOp::Sin, f64::sin, 2.0),
+    (UnaryOp::Cos, f64::cos, 2.0),
+    (UnaryOp::Atan, f64::atan, 2.0),
+    (UnaryOp::Erf, libm::erf, 3.0),
+    (UnaryOp::Sqrt, f64::sqrt, 0.5),
+    (UnaryOp::Round, f64::round_ties_even, 0.0),
+];
+
+#[test]
+fn single_precision_functions() {
+    let inputs = sweep(|bits| f32::from_bits((bits >> 32) as u32).into());
+    let inputs: Vec<f32> = inputs.iter().map(|&x| x as f32).collect();
+    for &(op, reference, bound) in FUNCTIONS {
+        let results = apply(DType::F32, op, &inputs);
+        let pairs = results.iter().flat_map(|got| got.iter().zip(&inputs));
+        let errors = pairs.map(|(&got, &x)| (single_error(got, reference(x.into())), x.into()));
+        assert_within(&format!("f32 {op:?}"), bound, errors);
+    }
+}
+
+#[test]
+fn double_precision_functions() {
+    let inputs = sweep(f64::from_bits);
+    for &(op, reference, bound) in FUNCTIONS {
+        let results = apply(DType::F64, op, &inputs);
+        let errors = results.iter().flat_map(|got| got.iter().zip(&inputs)).map(|(&got, &x)| {
+            let expected = reference(x);
+            (error(got, expected, expected, expected.abs().next_up() - expected.abs()), x)
+        });
+        assert_within(&format!("f64 {op:?}"), bound, errors);
+    }
+}
+
+#[test]
+fn powers() {
+    let values =
+        special_values().map(|x| x as f32).chain(noise(300, 3).into_iter().map(|x| x * 30.0));
+    let values: Vec<f32> = values.collect();
+    let count = values.len() as u64;
+    let mut sketch = Sketch::new(&[count, count], &[]);
+    let (base, exponent) = (sketch.load_f32(&values, &[1, 0]), sketch.load(0, 0, &[0, 1]));
+    let power = sketch.binary(BinaryOp::Pow, base, exponent);
+    sketch.store(power);
+    let exact = table(count, count, |i, j| f64::from(values[i]).powf(values[j].into()));
+    let results = sketch.run::<f32>();
+    let pairs = results.iter().flat_map(|got| got.iter().zip(&exact));
+    assert_within("f32 Pow", 0.501, pairs.map(|(&got, &exact)| (single_error(got, exact), exact)));
+}
+
+#[test]
+fn log2_is_exact_for_powers_of_two() {
+    let exponents: Vec<f32> = (-149..128).map(|e| e as f32).collect();
+    let powers: Vec<f32> = exponents.iter().map(|&e| f64::from(e).exp2() as f32).collect();
+    assert!(apply(DType::F32, UnaryOp::Log2, &powers).iter().all(|got| *got == exponents));
+}
+
+#[test]
+fn the_end_of_a_line_gives_the_same_bits_as_the_rest() {
+    for &(op, ..) in FUNCTIONS {
+        for x in noise(8, 5) {
+            for got in apply(DType::F32, op, &[3.0 * x.abs(); 127]) {
+                assert!(got.iter().all(|y| y.to_bits() == got[0].to_bits()), "{op:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn narrow_floats_convert_as_the_half_crate_does() {
+    use crate::math::narrow::*;
+    for bits in 0..=u16::MAX {
+        let (wide, expected) = (widen_f16(bits), f16::from_bits(bits).to_f32());
+        assert!(wide.to_bits() == expected.to_bits() || (wide.is_nan() && expected.is_nan()));
+        assert_eq!((narrow_f16(wide), narrow_bf16(widen_bf16(bits))), (bits, bits));
+    }
+    // Every tie, and its two neighbours.
+    for bits in (0..1u32 << 20).flat_map(|top| [top << 12, top << 12 | 1, top << 12 | 0xfff]) {
+        let x = f32::from_bits(bits);
+        if x.is_nan() {
+            assert!(widen_f16(narrow_f16(x)).is_nan() && widen_bf16(narrow_bf16(x)).is_nan());
+        } else {
+            assert_eq!(narrow_f16(x), f16::from_f32(x).to_bits(), "{x:e}");
+            assert_eq!(narrow_bf16(x), bf16::from_f32(x).to_bits(), "{x:e}");
+        }
+    }
+}
