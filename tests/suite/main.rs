@@ -1,0 +1,5 @@
+//! The integration tests, in one binary so that they link once. `docs/testing.md`
+//! gives each kind of test its place.
+
+#[macro_use]
+mod support;

@@ -1,0 +1,174 @@
+//! Runs a test body on each kind of device.
+//!
+//! GPU devices are strict, so nothing falls back to the CPU unseen. A missing
+//! backend is reported as skipped, or fails if `WARPWEFT_REQUIRE` lists it.
+
+use std::cell::Cell;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use warpweft::{Backend, Device, DeviceOptions, ErrorKind, Result, with_device};
+
+/// Makes the tests `name::cpu`, `name::wgpu` and `name::wgpu_baseline`, which run
+/// the body with that device current. The body may return a `Result<()>`.
+macro_rules! on_every_device {
+    ($(#[$attribute:meta])* fn $name:ident() $(-> $outcome:ty)? $body:block) => {
+        $(#[$attribute])*
+        fn $name() $(-> $outcome)? $body
+
+        mod $name {
+            on_every_device!(@tests $name: cpu Cpu, wgpu Wgpu, wgpu_baseline WgpuBaseline);
+        }
+    };
+    (@tests $name:ident: $($test:ident $target:ident),*) => {$(
+        #[test]
+        fn $test() {
+            $crate::support::Target::$target.run(super::$name);
+        }
+    )*};
+}
+
+/// A kind of device that tests run on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Cpu,
+    /// The adapter with all its limits and features.
+    Wgpu,
+    /// The adapter held to WebGPU's defaults.
+    WgpuBaseline,
+}
+
+/// What a test body returns.
+pub trait Outcome {
+    fn into_result(self) -> Result<()>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Outcome for Result<()> {
+    fn into_result(self) -> Result<()> {
+        self
+    }
+}
+
+/// One backend as two devices, which differ in whether a step may fall back.
+struct Opened {
+    strict: Device,
+    lenient: Device,
+}
+
+thread_local! {
+    static RUNNING: Cell<Option<Target>> = const { Cell::new(None) };
+    static HAS_FALLEN_BACK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Writes past the test harness, which captures only `eprintln!` and its kin.
+fn report(what: &str, why: impl std::fmt::Display) {
+    let line = format!("{what} {}: {why}\n", std::thread::current().name().unwrap_or("a test"));
+    std::io::stderr().write_all(line.as_bytes()).expect("stderr is open");
+}
+
+/// The backends that a value of `WARPWEFT_REQUIRE` lists.
+fn required(list: &str) -> Result<Vec<Backend>> {
+    list.split(',').filter(|name| !name.trim().is_empty()).map(str::parse).collect()
+}
+
+impl Target {
+    /// The target of the `on_every_device!` test that is running on this thread.
+    pub fn current() -> Target {
+        RUNNING.get().expect("this is called inside `on_every_device!`")
+    }
+
+    fn backend(self) -> Backend {
+        if self == Target::Cpu { Backend::Cpu } else { Backend::Wgpu }
+    }
+
+    fn open(self) -> Result<Device> {
+        let options = DeviceOptions::new().baseline(self == Target::WgpuBaseline);
+        Device::open_with(self.backend(), options)
+    }
+
+    fn shared(self) -> &'static Result<Opened> {
+        static OPENED: [OnceLock<Result<Opened>>; 3] = [const { OnceLock::new() }; 3];
+        OPENED[self as usize]
+            .get_or_init(|| self.open().map(|lenient| Opened { strict: lenient.strict(), lenient }))
+    }
+
+    /// Runs `body` on the strict device that all tests of this target share.
+    pub fn run<T: Outcome>(self, body: impl FnOnce() -> T) {
+        let list = std::env::var("WARPWEFT_REQUIRE").unwrap_or_default();
+        let required = required(&list).expect("WARPWEFT_REQUIRE lists backends");
+        match self.shared() {
+            Ok(opened) => {
+                RUNNING.set(Some(self));
+                HAS_FALLEN_BACK.set(false);
+                if let Err(error) = with_device(&opened.strict, body).into_result() {
+                    panic!("on {self:?}: {error:?}");
+                }
+            }
+            Err(error) if required.contains(&self.backend()) => {
+                panic!("WARPWEFT_REQUIRE is {list}, but {error}")
+            }
+            Err(error) => report("SKIPPED", error),
+        }
+    }
+}
+
+/// A new strict device of the running test's target, with its own counters, pool
+/// and caches. Make it current with `with_device`.
+pub fn fresh_device() -> Device {
+    Target::current().open().expect("the target has opened before").strict()
+}
+
+/// Runs `work`, and again with the CPU's help if the GPU declines it. That is for
+/// `f64` and for work over a device's limits. A test's first fallback is reported.
+pub fn allowing_fallback<T>(work: impl Fn() -> Result<T>) -> Result<T> {
+    let error = match work() {
+        Err(error) => error,
+        done => return done,
+    };
+    let ErrorKind::Declined { reason, .. } = error.kind() else { return Err(error) };
+    if !HAS_FALLEN_BACK.replace(true) {
+        report("FELL BACK to the CPU in", reason);
+    }
+    let opened = Target::current().shared().as_ref().expect("the target is open");
+    with_device(&opened.lenient, work)
+}
+
+mod tests {
+    use warpweft::{Tensor, current_device};
+
+    use super::*;
+
+    #[test]
+    fn a_misspelt_requirement_is_an_error() {
+        assert_eq!(required("cpu, wgpu").unwrap(), [Backend::Cpu, Backend::Wgpu]);
+        assert_eq!(required("").unwrap(), []);
+        assert!(required("cpu,wpgu").is_err());
+    }
+
+    on_every_device!(
+        fn the_target_is_current_and_strict() -> Result<()> {
+            let device = current_device()?;
+            assert_eq!(device.backend(), Target::current().backend());
+            assert!(device.is_strict());
+            assert_eq!(crate::support::fresh_device().counters().dispatches, 0);
+            Ok(())
+        }
+    );
+
+    on_every_device!(
+        fn f64_falls_back_only_when_allowed() -> Result<()> {
+            let third = || (Tensor::from([1.0f64]) / 3).to_vec::<f64>();
+            if Target::current() == Target::WgpuBaseline {
+                assert!(matches!(third().unwrap_err().kind(), ErrorKind::Declined { .. }));
+            }
+            assert_eq!(crate::support::allowing_fallback(third)?, [1.0 / 3.0]);
+            Ok(())
+        }
+    );
+}

@@ -1,0 +1,8 @@
+//! What the test modules share: the devices to run on, and assertions.
+
+#[macro_use]
+mod devices;
+mod assertions;
+
+pub use assertions::{assert_close, assert_exact, check_all, panic_message};
+pub use devices::{Target, allowing_fallback, fresh_device};
