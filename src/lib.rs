@@ -18,8 +18,14 @@ mod axes;
 mod compile;
 mod current;
 mod device;
+mod display;
 mod element;
 mod eval;
+mod files;
+#[cfg(feature = "npz")]
+pub mod npz;
+#[cfg(feature = "onnx")]
+pub mod onnx;
 mod operand;
 mod ops;
 mod scope;

@@ -83,9 +83,9 @@ pub enum ErrorKind {
     Device { backend: &'static str, message: String },
     #[error("{path}: {message}")]
     Io { path: String, kind: std::io::ErrorKind, message: String },
-    #[error("{name}: cannot be used as {format}: {reason}")]
+    #[error("cannot read {name} as {format}: {reason}")]
     Format { name: String, format: &'static str, reason: String },
-    #[error("the model needs operators that are not supported: {}", operators.join(", "))]
+    #[error("the model needs operators or features that are not supported: {}", operators.join(", "))]
     UnsupportedOperators { operators: Vec<String> },
     #[error("model input {name:?} {problem}")]
     ModelInput { name: String, problem: String },

@@ -1,0 +1,59 @@
+//! Tensors in files: NumPy's `.npy`, and what every format's reader and writer shares.
+
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) mod disk;
+mod header;
+pub(crate) mod host;
+pub(crate) mod npy;
+
+use std::fmt::Display;
+use std::io;
+
+use crate::{Error, ErrorKind};
+
+/// The bytes being read or written, as an error names them.
+pub(crate) struct Source {
+    pub name: String,
+    /// What they should be, such as "a .npy file".
+    pub format: &'static str,
+}
+
+impl Source {
+    /// Bytes that the caller holds, which have no path.
+    pub fn in_memory(format: &'static str) -> Source {
+        Source { name: "the data".into(), format }
+    }
+
+    pub fn invalid(&self, reason: impl Display) -> Error {
+        let (name, format) = (self.name.clone(), self.format);
+        ErrorKind::Format { name, format, reason: reason.to_string() }.into()
+    }
+
+    /// Blames the system for its own errors, and the contents for a decoder's.
+    pub fn failed(&self, error: io::Error) -> Error {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+
+        match (error.raw_os_error(), error.kind()) {
+            (None, UnexpectedEof) => self.invalid("it is truncated"),
+            (None, InvalidData | InvalidInput) => self.invalid(format!("it is damaged: {error}")),
+            (_, kind) => {
+                ErrorKind::Io { path: self.name.clone(), kind, message: error.to_string() }.into()
+            }
+        }
+    }
+}
+
+/// What a file that starts with these bytes is, if it is one that gets mixed up with others.
+pub(crate) fn recognise(start: &[u8]) -> Option<&'static str> {
+    match start {
+        [] => Some("it is empty"),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
+            Some("it is a zip archive; an .npz file is read with `npz::load`")
+        }
+        _ if start.starts_with(header::MAGIC) => {
+            Some("it is a .npy file, which is read with `Tensor::load`")
+        }
+        _ if start.starts_with(b"version ") => Some("it looks like a Git LFS pointer to the file"),
+        _ => None,
+    }
+}

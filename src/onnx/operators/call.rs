@@ -1,0 +1,119 @@
+//! What a lowering sees of its node: the inputs, the attributes and the model's opset.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use crate::onnx::value::Value;
+use crate::{Error, ErrorKind, Result, Tensor};
+
+#[derive(Debug)]
+pub enum Attribute {
+    Float(f32),
+    Int(i64),
+    Floats(Vec<f32>),
+    Ints(Vec<i64>),
+    Tensor(Tensor),
+    /// Of a kind that no lowering reads.
+    Other,
+}
+
+pub type Attributes = BTreeMap<String, Attribute>;
+
+pub struct Call<'a> {
+    pub opset: i64,
+    pub attributes: &'a Attributes,
+    /// `None` where an optional one is left out.
+    pub inputs: Vec<Option<&'a Value>>,
+}
+
+pub fn bad_operand(name: &'static str, value: impl Display, needed: &'static str) -> Error {
+    ErrorKind::Argument { name, value: value.to_string(), needed }.into()
+}
+
+/// An attribute or input that has no default.
+pub fn required<T>(name: &'static str, found: Option<T>) -> Result<T> {
+    found.ok_or_else(|| bad_operand(name, "missing", "given"))
+}
+
+/// An axis attribute as the tensor ops take it. One too large to convert stays out of range.
+pub fn to_axis(axis: i64) -> isize {
+    isize::try_from(axis).unwrap_or(isize::MAX)
+}
+
+impl Call<'_> {
+    fn value(&self, position: usize) -> Option<&Value> {
+        *self.inputs.get(position)?
+    }
+
+    pub fn optional_input(&self, position: usize) -> Option<&Tensor> {
+        self.value(position).map(|value| &value.tensor)
+    }
+
+    pub fn input(&self, position: usize) -> Result<&Tensor> {
+        let missing = || bad_operand("inputs", format!("without number {position}"), "complete");
+        self.optional_input(position).ok_or_else(missing)
+    }
+
+    /// Refuses inputs of mixed types, which the tensor ops would promote and ONNX does not.
+    pub fn require_one_type(&self) -> Result<()> {
+        let first = self.input(0)?.dtype()?;
+        for value in self.inputs.iter().flatten() {
+            let dtype = value.tensor.dtype()?;
+            if dtype != first {
+                return Err(bad_operand("inputs", format!("{first} and {dtype}"), "of one type"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The two inputs, which are of one type.
+    pub fn pair(&self) -> Result<(&Tensor, &Tensor)> {
+        self.require_one_type()?;
+        Ok((self.input(0)?, self.input(1)?))
+    }
+
+    fn attribute<T>(
+        &self,
+        name: &'static str,
+        needed: &'static str,
+        read: fn(&Attribute) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let checked = |found| read(found).ok_or_else(|| bad_operand(name, "another kind", needed));
+        self.attributes.get(name).map(checked).transpose()
+    }
+
+    pub fn int(&self, name: &'static str) -> Result<Option<i64>> {
+        self.attribute(name, "an integer", |found| match *found {
+            Attribute::Int(value) => Some(value),
+            _ => None,
+        })
+    }
+
+    pub fn flag(&self, name: &'static str, default: bool) -> Result<bool> {
+        Ok(self.int(name)?.map_or(default, |value| value != 0))
+    }
+
+    pub fn float(&self, name: &'static str) -> Result<Option<f32>> {
+        self.attribute(name, "a float", |found| match *found {
+            Attribute::Float(value) => Some(value),
+            _ => None,
+        })
+    }
+
+    pub fn ints(&self, name: &'static str) -> Result<Option<Vec<i64>>> {
+        self.attribute(name, "a list of integers", |found| match found {
+            Attribute::Ints(values) => Some(values.clone()),
+            _ => None,
+        })
+    }
+
+    /// A list that is the input at `position`, or in older opsets the attribute `name`. The
+    /// operator's entry in the table must have that input among its `shape_operands`.
+    pub fn integers(&self, name: &'static str, position: usize) -> Result<Option<Vec<i64>>> {
+        match (self.value(position), self.ints(name)?) {
+            (Some(_), Some(_)) => Err(bad_operand(name, "given twice", "an input or an attribute")),
+            (Some(input), None) => input.integers().map(Some),
+            (None, attribute) => Ok(attribute),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Operators that pick and rearrange elements.
+
+use super::call::{bad_operand, required, to_axis};
+use super::{Call, Lowered};
+use crate::{Axes, SliceItem, Tensor};
+
+pub fn identity(call: &Call) -> Lowered {
+    Ok(vec![call.input(0)?.clone()])
+}
+
+pub fn reshape(call: &Call) -> Lowered {
+    let x = call.input(0)?;
+    let (own, mut dims) = (x.shape()?, required("shape", call.integers("shape", 1)?)?);
+    if !call.flag("allowzero", false)? {
+        for (axis, dim) in dims.iter_mut().enumerate().filter(|(_, dim)| **dim == 0) {
+            let absent =
+                || bad_operand("shape", format!("0 on axis {axis}"), "0 only on the input's axes");
+            *dim = *own.get(axis).ok_or_else(absent)? as i64;
+        }
+    }
+    Ok(vec![x.reshape(dims)])
+}
+
+pub fn unsqueeze(call: &Call) -> Lowered {
+    Ok(vec![call.input(0)?.expand_dims(required("axes", call.integers("axes", 1)?)?)])
+}
+
+pub fn transpose(call: &Call) -> Lowered {
+    let x = call.input(0)?;
+    Ok(vec![call.ints("perm")?.map_or_else(|| x.transpose(), |order| x.permute_dims(order))])
+}
+
+pub fn concat(call: &Call) -> Lowered {
+    call.require_one_type()?;
+    let pieces = call.inputs.iter().flatten().map(|piece| &piece.tensor);
+    Ok(vec![Tensor::concat(pieces, to_axis(required("axis", call.int("axis")?)?))])
+}
+
+pub fn gather(call: &Call) -> Lowered {
+    Ok(vec![call.input(0)?.take(call.input(1)?, to_axis(call.int("axis")?.unwrap_or(0)))])
+}
+
+pub fn slice(call: &Call) -> Lowered {
+    let x = call.input(0)?;
+    let shape = x.shape()?;
+    let starts = required("starts", call.integers("starts", 1)?)?;
+    let ends = required("ends", call.integers("ends", 2)?)?;
+    let axes = call.integers("axes", 3)?.unwrap_or_else(|| (0..starts.len() as i64).collect());
+    let steps = call.integers("steps", 4)?.unwrap_or_else(|| vec![1; starts.len()]);
+    for (name, list) in [("ends", &ends), ("axes", &axes), ("steps", &steps)] {
+        if list.len() != starts.len() {
+            return Err(bad_operand(name, format!("{list:?}"), "as long as `starts`"));
+        }
+    }
+    let mut items = vec![SliceItem::from(..); shape.len()];
+    for (at, axis) in Axes::from(axes).resolve(shape.len())?.into_iter().enumerate() {
+        // Unlike in Python, a backward slice from before the first element includes that element.
+        let start = starts[at].max(-(shape[axis] as i64));
+        items[axis] = SliceItem::from(start..ends[at]).step(steps[at]);
+    }
+    Ok(vec![x.slice(items)])
+}

@@ -1,0 +1,60 @@
+//! Lists everything that a model needs and the importer lacks, so that one error names it all.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use super::operators::find;
+use super::proto::{GraphProto, NodeProto, TensorProto, is_standard};
+use super::tensors::{element_type, supported_type};
+use super::unsupported;
+use crate::Result;
+
+/// The versions of the standard operators that the lowerings follow.
+const OPSETS: RangeInclusive<i64> = 7..=29;
+
+/// `opset` is the version of the standard operators that the model imports, if it does.
+pub fn check(graph: &GraphProto, opset: Option<i64>) -> Result<()> {
+    let (mut operators, mut features) = (BTreeSet::new(), BTreeSet::new());
+    if let Some(opset) = opset.filter(|opset| !OPSETS.contains(opset)) {
+        features.insert(format!("opset {opset} (not {} to {})", OPSETS.start(), OPSETS.end()));
+    }
+    for node in &graph.node {
+        let Some(operator) = find(node) else {
+            operators.insert(full_name(node));
+            continue;
+        };
+        for attribute in &node.attribute {
+            if !operator.attributes.contains(&&*attribute.name) {
+                features.insert(format!("the attribute {} of {}", attribute.name, operator.name));
+            } else if operator.type_attribute == Some(&attribute.name) {
+                features.extend(element_type(attribute.i).err());
+            }
+        }
+    }
+    features.extend(tensors(graph).filter_map(|tensor| supported_type(tensor).err()));
+    for declared in graph.input.iter().chain(&graph.output).flat_map(|port| &port.r#type) {
+        features.extend(match &declared.tensor_type {
+            Some(tensor) => element_type(tensor.elem_type.into()).err(),
+            None => Some("inputs or outputs that are not tensors".into()),
+        });
+    }
+    match operators.is_empty() && features.is_empty() {
+        true => Ok(()),
+        false => Err(unsupported(operators.into_iter().chain(features))),
+    }
+}
+
+fn full_name(node: &NodeProto) -> String {
+    match is_standard(&node.domain) {
+        true => node.op_type.clone(),
+        false => format!("{}.{}", node.domain, node.op_type),
+    }
+}
+
+fn tensors(graph: &GraphProto) -> impl Iterator<Item = &TensorProto> {
+    let attributes = || graph.node.iter().flat_map(|node| &node.attribute);
+    let dense = attributes().filter_map(|attribute| attribute.t.as_deref());
+    let sparse = attributes().filter_map(|attribute| attribute.sparse_tensor.as_deref());
+    let sparse = sparse.chain(&graph.sparse_initializer).map(|tensor| &tensor.values);
+    graph.initializer.iter().chain(dense).chain(sparse)
+}
