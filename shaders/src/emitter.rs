@@ -108,7 +108,7 @@ impl<'a> Emitter<'a> {
         for &id in values {
             match self.grid.moving_load(id) {
                 Some((input, _)) => {
-                    let element = self.inputs[input].lane(&format!("quad{id}"), "point");
+                    let element = self.inputs[input].element(&format!("quad{id}"), "point");
                     put!(self.code, "let v{id} = {element};");
                 }
                 None => self.values(&[id]),
@@ -117,7 +117,7 @@ impl<'a> Emitter<'a> {
         for &output in stores {
             let value = format!("v{}", self.kernel.program.stores[output].value);
             let quad = format!("out{output}_quad");
-            self.outputs[output].set_lane(&mut self.code, &quad, "point", &value);
+            put!(self.code, "{quad} = {};", self.outputs[output].shifted_in(&quad, &value));
         }
         consume(&mut self.code, " + point");
         self.code.put("}");

@@ -32,17 +32,17 @@ impl Lanes {
     pub fn choose(grid: &Grid<'_>, steps: u64, most: u64, can_split: bool) -> Lanes {
         let rows = grid.rows();
         let across_rows = rows_are_neighbours(grid);
-        let (mut count, widest) = match across_rows {
-            true => (1, WORKGROUP / rows.next_power_of_two().min(COALESCED)),
-            false => (steps.div_ceil(4).next_power_of_two().min(COALESCED), WORKGROUP),
-        };
+        // Neighbouring rows make up part of a coalesced load, and lanes make up the rest.
+        let last_kept = grid.length(grid.kernel.kept.len() - 1);
+        let together = if across_rows { last_kept.next_power_of_two().min(COALESCED) } else { 1 };
+        let mut count = steps.div_ceil(4).next_power_of_two().min(COALESCED / together);
         // Later passes find a row in the cache only if few rows are in flight.
         let preferred = if can_split || across_rows { most } else { most.min(8) };
         let wants_more = |count: u64| {
             let each = steps.div_ceil(count);
             each > preferred || each > 4 && rows * count < BUSY
         };
-        while count < widest && wants_more(count) {
+        while count < WORKGROUP / together && wants_more(count) {
             count *= 2;
         }
         if !can_split {

@@ -168,8 +168,9 @@ fn tiled(
 
 /// How much of k one workgroup takes, when the scratch buffer has `room` for so many parts.
 fn part_length(k: u64, tiles: u64, room: u64) -> u64 {
-    // Below 1,024, a second dispatch costs more than idle hardware does.
-    let to_fill_the_gpu = if k >= 1024 { (BUSY_GROUPS / tiles).min(k / 256) } else { 1 };
+    // A second dispatch pays only when a few workgroups would each run for long.
+    let is_deep = k > 1024 && k / 128 >= tiles;
+    let to_fill_the_gpu = if is_deep { (BUSY_GROUPS / tiles).min(k / 256) } else { 1 };
     let to_bound_the_error = k.div_ceil(8192);
     let to_bound_the_loop = k.div_ceil(32_768);
     let parts = to_fill_the_gpu.max(to_bound_the_error).min(room).max(to_bound_the_loop);

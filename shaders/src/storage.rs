@@ -59,7 +59,7 @@ impl Storage {
     pub fn load(&self, at: &str) -> String {
         let name = &self.name;
         if self.quads {
-            self.lane(&format!("{name}[{at} / 4u]"), &format!("({at} % 4u)"))
+            self.element(&format!("{name}[{at} / 4u]"), &format!("({at} % 4u)"))
         } else if self.is_narrow() {
             let (word, shift) = self.word_and_shift(at);
             from_bits(self.dtype, &format!("{name}[{word}] >> {shift}"))
@@ -82,32 +82,29 @@ impl Storage {
     }
 
     /// One element of a quad.
-    pub fn lane(&self, quad: &str, lane: &str) -> String {
-        if self.is_narrow() {
-            let (word, shift) = self.word_of_quad(quad, lane);
-            from_bits(self.dtype, &format!("{word} >> {shift}"))
-        } else {
-            format!("{quad}[{lane}]")
+    pub fn element(&self, quad: &str, point: &str) -> String {
+        if !self.is_narrow() {
+            return format!("{quad}[{point}]");
         }
+        let (word, shift) = self.word_and_shift(point);
+        let word = if self.dtype.size() == 1 { quad.to_owned() } else { format!("{quad}[{word}]") };
+        from_bits(self.dtype, &format!("{word} >> {shift}"))
     }
 
-    /// Fills in one element of a quad that started as zeros.
-    pub fn set_lane(&self, code: &mut Code, quad: &str, lane: &str, value: &str) {
-        if self.is_narrow() {
-            let (word, shift) = self.word_of_quad(quad, lane);
-            put!(code, "{word} |= {} << {shift};", to_bits(self.dtype, value));
-        } else {
-            put!(code, "{quad}[{lane}] = {value};");
+    /// A quad without its first element, and with `value` as its last. Assigning
+    /// at an index instead could move the quad out of registers.
+    pub fn shifted_in(&self, quad: &str, value: &str) -> String {
+        let bits = to_bits(self.dtype, value);
+        match self.dtype.size() {
+            1 => format!("({quad} >> 8u) | ({bits} << 24u)"),
+            2 => format!("({quad} >> vec2(16u)) | (vec2({quad}.y, {bits}) << vec2(16u))"),
+            4 => format!("vec4({quad}.yzw, {value})"),
+            _ => format!("array({quad}[1], {quad}[2], {quad}[3], {value})"),
         }
     }
 
     fn word_and_shift(&self, at: &str) -> (String, String) {
         let (in_word, bits) = (4 / self.dtype.size(), 8 * self.dtype.size());
         (format!("{at} / {in_word}u"), format!("({at} % {in_word}u * {bits}u)"))
-    }
-
-    fn word_of_quad(&self, quad: &str, lane: &str) -> (String, String) {
-        let (word, shift) = self.word_and_shift(lane);
-        (if self.dtype.size() == 1 { quad.to_owned() } else { format!("{quad}[{word}]") }, shift)
     }
 }

@@ -12,6 +12,11 @@ const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 /// More would only make kernels that spill their registers.
 const MAX_STORAGE_BINDINGS: u32 = 16;
 
+const NO_ADAPTER: &str = match cfg!(target_arch = "wasm32") {
+    true => "this browser offers no WebGPU adapter",
+    false => "found no Vulkan, Metal or DX12 adapter; is a GPU driver installed?",
+};
+
 /// An open device.
 pub struct Opened {
     pub device: wgpu::Device,
@@ -67,6 +72,10 @@ async fn choose() -> Result<Adapter, String> {
     if Instance::enabled_backend_features().is_empty() {
         return Err("wgpu has no graphics API for this platform".to_owned());
     }
+    // Outside a page or a worker, as in Node, wgpu would panic instead of finding nothing.
+    if cfg!(target_arch = "wasm32") && !wgpu::util::is_browser_webgpu_supported().await {
+        return Err(NO_ADAPTER.to_owned());
+    }
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // In a debug build wgpu would load the validation layers, which are slow and noisy.
     descriptor.flags = wgpu::InstanceFlags::empty();
@@ -85,13 +94,7 @@ async fn choose() -> Result<Adapter, String> {
     // wgpu then ranks discrete adapters first, and software ones last.
     let power_preference = PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance);
     let request = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-    instance.request_adapter(&request).await.map_err(|_| {
-        match cfg!(target_arch = "wasm32") {
-            true => "this browser offers no WebGPU adapter",
-            false => "found no Vulkan, Metal or DX12 adapter; is a GPU driver installed?",
-        }
-        .to_owned()
-    })
+    instance.request_adapter(&request).await.map_err(|_| NO_ADAPTER.to_owned())
 }
 
 fn is_enough(limits: &Limits) -> bool {

@@ -12,6 +12,8 @@ mod launch;
 mod pipelines;
 mod platform;
 mod pool;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 use std::sync::Arc;

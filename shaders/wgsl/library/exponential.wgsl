@@ -61,7 +61,9 @@ fn erf_f32(x: f32) -> f32 {
     let size = min(abs(x), 4.0);
     let z = size * size;
     let near_tail = -0.0268543288 + z * (0.00518931194 + z * (-0.000801885499 + z * 7.88249711e-5));
-    let near = size + size * (0.128379166 + z * (-0.376126269 + z * (0.112835975 + z * near_tail)));
+    let excess = 0.128379166 + z * (-0.376126269 + z * (0.112835975 + z * near_tail));
+    // The second form rounds better, but a GPU may flush its product to 0.
+    let near = select(size * 1.12837917, size + size * excess, size > 1e-20);
     let t = size - 1.0;
     let far_tail = -0.0415030535 + t * (0.00989525301 + t * (-0.00182963569 + t * 0.00018655171));
     let far = 1.0 - exp_f32(-1.84960552 + t * (-2.63896686 + t * (-0.843117797 + t * far_tail)));

@@ -4,8 +4,8 @@ use warpweft_core::DType::{self, *};
 use warpweft_core::kernel::{Instr, Level, Register};
 use warpweft_core::{BinaryOp, UnaryOp};
 
-use crate::numbers::*;
-use crate::sketch::Sketch;
+use super::numbers::*;
+use super::sketch::Sketch;
 
 const REGISTERS: [DType; 7] = [Bool, I32, U32, I64, U64, F32, F64];
 

@@ -4,8 +4,8 @@ use warpweft_core::BinaryOp;
 use warpweft_core::DType::{self, *};
 use warpweft_core::kernel::{Access, Instr, Level, Matmul, Operand, Register};
 
-use crate::numbers::*;
-use crate::sketch::{Sketch, row_major, validated};
+use super::numbers::*;
+use super::sketch::{Sketch, row_major, validated};
 
 #[derive(Clone, Copy, Debug)]
 enum Layout {
@@ -90,7 +90,7 @@ fn every_variant_in_every_layout() {
         (&[], [1150, 19, 1020], "tiles of 128", 1),
         (&[], [300, 64, 1], "reduction", 1),
         (&[], [1, 65, 300], "reduction", 1),
-        (&[], [1, 9000, 40], "reduction", 0),
+        (&[], [1, 70_000, 40], "reduction", 2),
         (&[], [1, 200_000, 1], "reduction", 2),
         (&[], [1, 1, 1], "reduction", 1),
         (&[3], [100, 7, 3], "reduction", 1),
@@ -100,8 +100,7 @@ fn every_variant_in_every_layout() {
         for layouts in [[Plain, Plain], [Transposed, Reversed], [Reversed, Transposed]] {
             let (title, made) = check(F32, batch, sizes, layouts);
             assert!(title.contains(variant), "{sizes:?}: {title}");
-            // Where it is 0, the layout decides whether to split.
-            assert!(made == dispatches || dispatches == 0, "{sizes:?}: {made} dispatches");
+            assert_eq!(made, dispatches, "{sizes:?}, {layouts:?}");
         }
     }
 }

@@ -5,8 +5,8 @@ use warpweft_core::kernel::Instr;
 use warpweft_core::kernel::Register;
 use warpweft_core::{BinaryOp, ReduceOp, UnaryOp};
 
-use crate::numbers::*;
-use crate::sketch::{Sketch, row_major, validated};
+use super::numbers::*;
+use super::sketch::{Sketch, row_major, validated};
 
 fn fold(op: ReduceOp, dtype: DType, row: &[u64]) -> u64 {
     let first_best = |wanted: std::cmp::Ordering| {

@@ -4,8 +4,8 @@ use warpweft_core::DType::{self, *};
 use warpweft_core::kernel::{Binding, GatherAxis, Instr, Level, Register, ValueId};
 use warpweft_core::{BinaryOp, ReduceOp};
 
-use crate::numbers::*;
-use crate::sketch::{Sketch, UNTOUCHED, validated};
+use super::numbers::*;
+use super::sketch::{Sketch, UNTOUCHED, validated};
 
 #[test]
 fn every_type_moves_through_every_layout() {
@@ -77,7 +77,9 @@ fn gather(sketch: &mut Sketch, index: ValueId, strides: &[i64]) -> ValueId {
 
 #[test]
 fn gathers_clamp_and_record_a_bad_index() {
-    let cases: [(DType, [i128; 3], [u64; 3], [u64; 4]); 4] = [
+    // type, indices, the rows that they give, status
+    type Case = (DType, [i128; 3], [u64; 3], [u64; 4]);
+    let cases: [Case; 4] = [
         (I32, [2, -3, -1], [2, 0, 2], [0; 4]),
         (I32, [0, 3, 1], [0, 2, 1], [SITE, 3, 0, 3]),
         (I32, [1, 1, -4], [1, 1, 0], [SITE, 0xffff_fffc, 0xffff_ffff, 3]),

@@ -4,9 +4,11 @@
 
 mod accuracy;
 mod elementwise;
+mod failures;
 mod matmul;
 mod numbers;
 mod operations;
+mod planned;
 mod reductions;
 mod resources;
 mod sketch;

@@ -3,8 +3,8 @@
 use warpweft_core::DType::F32;
 use warpweft_core::{BinaryOp, UnaryOp};
 
-use crate::numbers::*;
-use crate::sketch::Sketch;
+use super::numbers::*;
+use super::sketch::Sketch;
 
 /// The error in units of the last place of an `f32`. Zeros and infinities must be exact.
 fn ulps(got: f64, exact: f64) -> f64 {

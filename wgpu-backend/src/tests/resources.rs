@@ -10,7 +10,7 @@ use warpweft_core::kernel::Register;
 use warpweft_core::{BinaryOp, ErrorKind, ReduceOp, UnaryOp};
 use warpweft_shaders::{Target, generate};
 
-use crate::sketch::{Sketch, open, row_major};
+use super::sketch::{Sketch, open, row_major};
 
 /// `(x * factor).sum()` for `x` of `length` ones.
 fn scaled_sum(length: u64, factor: u64) -> Sketch {

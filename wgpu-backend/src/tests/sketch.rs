@@ -10,9 +10,9 @@ use warpweft_core::kernel::{
 };
 use warpweft_core::{BinaryOp, DType, ReduceOp, Result, UnaryOp};
 use warpweft_shaders::{Shader, Target, generate};
-use warpweft_wgpu::{Options, WgpuBackend};
 
-use crate::numbers::{float, same};
+use super::numbers::{float, same};
+use crate::{Options, WgpuBackend};
 
 /// The byte that outputs hold before a step runs.
 pub const UNTOUCHED: u8 = 0x55;
