@@ -69,7 +69,7 @@ pub enum ErrorKind {
     TooManyElements { dims: Vec<usize> },
     #[error("a value that depends on an argument of `compile` has no data while it is traced")]
     Traced,
-    #[error("there are {got} {name} where {needed} are expected")]
+    #[error("the number of {name} is {got}, but must be {needed}")]
     Arity { name: &'static str, got: usize, needed: usize },
     #[error("unknown backend {name:?}; the backends are auto, cpu, wgpu and cuda")]
     UnknownBackend { name: String },

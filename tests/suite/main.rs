@@ -3,3 +3,7 @@
 
 #[macro_use]
 mod support;
+
+mod counts;
+mod evaluation;
+mod planner;

@@ -11,6 +11,8 @@ mod fuse;
 mod grid;
 mod group;
 mod lower;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

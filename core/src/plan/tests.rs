@@ -1,0 +1,63 @@
+//! Plans under a tight budget, with no device.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::graph::{Node, Snapshot};
+use crate::{BinaryOp, DType, Number, Shape, UnaryOp};
+
+const TIGHT: Budget = Budget { bindings: 6, parameter_bytes: 2048, instructions: 40 };
+
+fn data() -> Node {
+    Node::data(Arc::new(vec![0.0f32; 8]), Shape::new(&[8]).unwrap(), DType::F32)
+}
+
+fn add(a: Node, b: Node) -> Node {
+    a.binary(BinaryOp::Add, &b).unwrap()
+}
+
+fn plan_within_budget(outputs: &[Node]) -> Plan {
+    let plan = Plan::new(&Snapshot::of(&outputs.iter().collect::<Vec<_>>()).unwrap().graph, TIGHT);
+    assert!(plan.tasks.iter().all(|task| fits(&task.step, TIGHT)), "{plan:#?}");
+    plan
+}
+
+#[test]
+fn many_inputs_split_by_bindings() {
+    let sum = (0..21).map(|_| data()).reduce(add).unwrap();
+    // Each kernel adds four more arrays to the sum so far.
+    assert_eq!(plan_within_budget(&[sum]).tasks.len(), 5);
+}
+
+#[test]
+fn many_outputs_split_by_bindings() {
+    let x = data();
+    let ops = [
+        UnaryOp::Exp,
+        UnaryOp::Log,
+        UnaryOp::Sin,
+        UnaryOp::Cos,
+        UnaryOp::Erf,
+        UnaryOp::Tanh,
+        UnaryOp::Atan,
+    ];
+    assert_eq!(plan_within_budget(&ops.map(|op| x.unary(op).unwrap())).tasks.len(), 2);
+}
+
+#[test]
+fn a_long_chain_splits_into_equal_pieces_that_run_in_place() {
+    let one = || Node::scalar(Number::Int(1), Shape::new(&[8]).unwrap(), DType::F32);
+    let plan = plan_within_budget(&[(0..400).fold(data(), |x, _| add(x, one()))]);
+    assert_eq!(plan.tasks.len(), 10);
+    for task in &plan.tasks {
+        assert_eq!(task.step.kernel.program, plan.tasks[0].step.kernel.program);
+        assert_eq!(task.may_overwrite, task.reads);
+    }
+}
+
+#[test]
+fn an_input_read_elsewhere_is_not_overwritten() {
+    let x = data().reshape(Shape::new(&[2, 2, 2]).unwrap()).unwrap();
+    let plan = plan_within_budget(&[add(x.clone(), x.permute(&[2, 1, 0]).unwrap())]);
+    assert_eq!(plan.tasks[0].may_overwrite, []);
+}
