@@ -1,0 +1,73 @@
+"""The peers' form of each workload in `native/src/bench/workloads.rs`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# NumPy or jax.numpy, and an array of either.
+Module = Any
+Array = Any
+
+
+@dataclass(frozen=True)
+class Workload:
+    compute: Callable[..., Array]
+    # The shape and the range of each input.
+    inputs: list[tuple[tuple[int, ...], float, float]]
+    read_back: bool = False
+
+    def random_inputs(self) -> list[NDArray[np.float32]]:
+        generator = np.random.default_rng(0)
+        return [
+            generator.uniform(low, high, shape).astype(np.float32)
+            for shape, low, high in self.inputs
+        ]
+
+
+def black_scholes(xp: Module, s: Array, k: Array, t: Array) -> Array:
+    def normal(d: Array) -> Array:
+        return 0.5 * (1 + xp.tanh(0.7978846 * (d + 0.044715 * d * d * d)))
+
+    v = 0.3 * xp.sqrt(t)
+    d = (xp.log(s / k) + 0.065 * t) / v
+    return s * normal(d) - k * xp.exp(-0.02 * t) * normal(d - v)
+
+
+def softmax(xp: Module, x: Array) -> Array:
+    weights = xp.exp(x - x.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def n_body(xp: Module, *coordinates: Array) -> Array:
+    dx, dy, dz = (along[None, :] - along[:, None] for along in coordinates)
+    r2 = dx * dx + dy * dy + dz * dz + 0.01
+    w = 1 / (r2 * xp.sqrt(r2))
+    return tuple((gap * w).sum(1) for gap in (dx, dy, dz))
+
+
+def heat(xp: Module, u: Array) -> Array:
+    return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+
+
+def sgemm(xp: Module, a: Array, b: Array) -> Array:
+    return a @ b
+
+
+def tiny(xp: Module, a: Array, b: Array) -> Array:
+    return xp.tanh(a * b + 1).sum()
+
+
+OPTIONS = (1 << 22,)
+WORKLOADS = {
+    "black-scholes": Workload(
+        black_scholes, [(OPTIONS, 5, 30), (OPTIONS, 1, 100), (OPTIONS, 0.25, 10)]
+    ),
+    "softmax": Workload(softmax, [((4096, 1024), -4, 4)]),
+    "n-body": Workload(n_body, [((2048,), -1, 1)] * 3),
+    "heat": Workload(heat, [((2048, 2048), 0, 1)]),
+    "sgemm": Workload(sgemm, [((1024, 1024), -1, 1)] * 2),
+    "tiny": Workload(tiny, [((64,), -1, 1)] * 2, read_back=True),
+}

@@ -1,0 +1,148 @@
+//! The workloads, each written as a user would and again in plain `f64` loops.
+//!
+//! `bench/workloads.py` has the same ones for the peers.
+
+use warpweft::{Result, Tensor, keep, s};
+
+use crate::random::uniform;
+
+pub type Workload = (&'static str, fn() -> Instance);
+
+pub const WORKLOADS: [Workload; 6] = [
+    ("black-scholes", black_scholes),
+    ("softmax", softmax),
+    ("n-body", n_body),
+    ("heat", heat),
+    ("sgemm", sgemm),
+    ("tiny", tiny),
+];
+
+/// A workload with its inputs.
+pub struct Instance {
+    /// Builds the outputs afresh.
+    pub call: Box<dyn Fn() -> Result<Vec<Tensor>>>,
+    /// The right value of an output at a row-major position.
+    pub expected: Box<dyn Fn(usize, usize) -> f64>,
+    /// The error allowed beside a relative 1e-5, for results that are a difference of larger terms.
+    pub atol: f64,
+}
+
+fn input<const N: usize>(
+    seed: u64,
+    shape: [usize; N],
+    range: std::ops::Range<f32>,
+) -> (Tensor, Vec<f64>) {
+    let values = uniform(seed, shape.iter().product(), range);
+    (Tensor::from_slice(&values, shape), values.into_iter().map(f64::from).collect())
+}
+
+fn black_scholes() -> Instance {
+    const OPTIONS: usize = 1 << 22;
+    let (s, spots) = input(1, [OPTIONS], 5.0..30.0);
+    let (k, strikes) = input(2, [OPTIONS], 1.0..100.0);
+    let (t, years) = input(3, [OPTIONS], 0.25..10.0);
+    Instance {
+        call: Box::new(move || {
+            let normal = |d: &Tensor| 0.5 * (1.0 + (0.7978846 * (d + 0.044715 * d * d * d)).tanh());
+            let v = 0.3 * t.sqrt();
+            let d = ((&s / &k).log() + 0.065 * &t) / &v;
+            Ok(vec![&s * normal(&d) - &k * (-0.02 * &t).exp() * normal(&(&d - v))])
+        }),
+        expected: Box::new(move |_, i| {
+            let normal = |d: f64| 0.5 * (1.0 + (0.7978846 * (d + 0.044715 * d * d * d)).tanh());
+            let (s, k, t) = (spots[i], strikes[i], years[i]);
+            let v = 0.3 * t.sqrt();
+            let d = ((s / k).ln() + 0.065 * t) / v;
+            s * normal(d) - k * (-0.02 * t).exp() * normal(d - v)
+        }),
+        atol: 5e-5,
+    }
+}
+
+fn softmax() -> Instance {
+    const COLS: usize = 1024;
+    let (x, values) = input(1, [4096, COLS], -4.0..4.0);
+    Instance {
+        call: Box::new(move || {
+            let weights = (&x - x.max(keep(-1))).exp();
+            Ok(vec![&weights / weights.sum(keep(-1))])
+        }),
+        expected: Box::new(move |_, i| {
+            values[i].exp() / values[i / COLS * COLS..][..COLS].iter().map(|x| x.exp()).sum::<f64>()
+        }),
+        atol: 0.0,
+    }
+}
+
+fn n_body() -> Instance {
+    const BODIES: usize = 2048;
+    let (coordinates, values): (Vec<_>, Vec<_>) =
+        (1..4).map(|seed| input(seed, [BODIES], -1.0..1.0)).unzip();
+    Instance {
+        call: Box::new(move || {
+            let gaps: [Tensor; 3] = std::array::from_fn(|axis| {
+                coordinates[axis].expand_dims(0) - coordinates[axis].expand_dims(1)
+            });
+            let r2 = gaps[0].square() + gaps[1].square() + gaps[2].square() + 0.01;
+            let w = 1.0 / (&r2 * r2.sqrt());
+            Ok(gaps.iter().map(|gap| (gap * &w).sum(1)).collect())
+        }),
+        expected: Box::new(move |axis, i| {
+            let pull = |j: usize| {
+                let r2 =
+                    values.iter().map(|along| (along[j] - along[i]).powi(2)).sum::<f64>() + 0.01;
+                (values[axis][j] - values[axis][i]) / (r2 * r2.sqrt())
+            };
+            (0..BODIES).map(pull).sum()
+        }),
+        atol: 2e-3,
+    }
+}
+
+fn heat() -> Instance {
+    const SIDE: usize = 2048;
+    let (u, values) = input(1, [SIDE, SIDE], 0.0..1.0);
+    Instance {
+        call: Box::new(move || {
+            let vertical = u.slice(s![..-2, 1..-1]) + u.slice(s![2.., 1..-1]);
+            Ok(vec![0.25 * (vertical + u.slice(s![1..-1, ..-2]) + u.slice(s![1..-1, 2..]))])
+        }),
+        expected: Box::new(move |_, i| {
+            let centre = (i / (SIDE - 2) + 1) * SIDE + i % (SIDE - 2) + 1;
+            [centre - SIDE, centre + SIDE, centre - 1, centre + 1]
+                .map(|at| values[at])
+                .iter()
+                .sum::<f64>()
+                / 4.0
+        }),
+        atol: 0.0,
+    }
+}
+
+fn sgemm() -> Instance {
+    const SIDE: usize = 1024;
+    let ((a, lhs), (b, rhs)) =
+        (input(1, [SIDE, SIDE], -1.0..1.0), input(2, [SIDE, SIDE], -1.0..1.0));
+    Instance {
+        call: Box::new(move || Ok(vec![a.matmul(&b)])),
+        expected: Box::new(move |_, i| {
+            (0..SIDE).map(|k| lhs[i / SIDE * SIDE + k] * rhs[k * SIDE + i % SIDE]).sum()
+        }),
+        atol: 1e-4,
+    }
+}
+
+fn tiny() -> Instance {
+    let ((a, lhs), (b, rhs)) = (input(1, [64], -1.0..1.0), input(2, [64], -1.0..1.0));
+    Instance {
+        call: Box::new(move || {
+            let total = (&a * &b + 1.0).tanh().sum(..);
+            std::hint::black_box(total.item::<f32>()?);
+            Ok(vec![total])
+        }),
+        expected: Box::new(move |_, _| {
+            lhs.iter().zip(&rhs).map(|(a, b)| (a * b + 1.0).tanh()).sum()
+        }),
+        atol: 0.0,
+    }
+}

@@ -1,0 +1,35 @@
+//! Writes to the terminal without panicking when it has gone away.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use warpweft::Tensor;
+
+use crate::{Failure, Result};
+
+/// Prints a line of the result.
+pub fn line(text: impl Display) -> Result {
+    writeln!(io::stdout(), "{text}").map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::StdoutClosed,
+        _ => Failure::file("stdout".as_ref(), error),
+    })
+}
+
+/// Prints a line of progress or a warning. If stderr fails there is nowhere to say so.
+pub fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// A tensor's name, type and shape on one line.
+pub fn heading(name: &str, tensor: &Tensor) -> Result<String> {
+    Ok(format!("{}: {} {}", name.escape_debug(), tensor.dtype()?, tensor.shape()?))
+}
+
+/// The name, type and shape of each tensor.
+pub fn listing(tensors: &[(String, Tensor)]) -> Result<Vec<Value>> {
+    let describe = |(name, tensor): &(String, Tensor)| {
+        Ok(json!({"name": name, "dtype": tensor.dtype()?.name(), "shape": *tensor.shape()?}))
+    };
+    tensors.iter().map(describe).collect()
+}
