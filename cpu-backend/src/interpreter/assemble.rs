@@ -9,47 +9,55 @@ use smallvec::SmallVec;
 use warpweft_core::kernel::Level;
 
 use super::lower::{Home, Listing, Node, Place, Work};
-use super::{Executable, Extent, Form, Layout, Op, Pass, Point, Segment, SlotPlan};
-use crate::loops::chain::{Action, Link};
+use super::{Executable, Extent, Form, Layout, Op, Pass, Point, Segment, SlotPlan, prefetch};
+use crate::loops::chain::{Action, Link, MAX_LINKS};
 use crate::loops::{Detail, SlotId};
 use crate::memory::ALIGN;
 
 pub fn assemble(listing: Listing, layout: Layout) -> Executable {
     let Listing { places, segments, states, cost } = listing;
+    let whole_tile = layout.form(Level::Element);
     let mut reads = vec![0; places.len()];
     segments.iter().flatten().flat_map(inputs).for_each(|&slot| reads[slot] += 1);
     let mut segments: Vec<Segment> = (segments.iter())
-        .map(|nodes| Segment { bindings: Vec::new(), ops: ops(nodes, &places, &reads) })
+        .map(|nodes| Segment { bindings: Vec::new(), ops: ops(nodes, &places, &reads, whole_tile) })
         .collect();
-
     let registers = Registers::assign(&segments, &places);
-    let whole_tile = layout.form(Level::Element);
-    let sizes = registers.classes.iter().filter(|(form, _)| *form == whole_tile);
-    let (lines, lanes) = layout.tile(sizes.map(|&(_, size)| size as u64).sum());
+    let forms: Vec<Form> = places.iter().map(|place| place.form).collect();
+    let mut constants = Vec::new();
+    for (slot, place) in places.into_iter().enumerate() {
+        match place.home {
+            Home::Register => {}
+            Home::Constant(constant) => constants.push((slot, constant)),
+            Home::Memory(binding) => segments[place.segment].bindings.push(binding),
+        }
+    }
+
+    // With several loops, a stream's tile and its next one stay in cache too.
+    let stream_bytes =
+        segments.iter().filter(|segment| !prefetch::is_one_loop(segment)).map(|segment| {
+            prefetch::streams(segment, &layout)
+                .iter()
+                .map(|stream| 2 * stream.element_size)
+                .sum::<usize>()
+        });
+    let tile_registers = registers.classes.iter().filter(|(form, _)| *form == whole_tile);
+    let register_bytes: usize = tile_registers.map(|(_, size)| size).sum();
+    let (lines, lanes) = layout.tile((register_bytes + stream_bytes.max().unwrap_or(0)) as u64);
     let mut tile = Point::from_elem(1, layout.lengths.len());
     tile[layout.lanes_axis] = lanes;
     layout.lines_axis.into_iter().for_each(|axis| tile[axis] = lines);
 
-    let pitch = |form: Form| if form.lanes { (lanes as usize).next_multiple_of(16) } else { 1 };
-    let mut offsets = vec![0];
-    for &(form, size) in &registers.classes {
-        let bytes = pitch(form) * size * if form.lines { lines as usize } else { 1 };
-        offsets.push(offsets[offsets.len() - 1] + bytes.next_multiple_of(ALIGN));
-    }
-
-    let (mut slots, mut constants) = (Vec::new(), Vec::new());
-    for (slot, Place { form, segment, home, .. }) in places.into_iter().enumerate() {
-        let mut strides = (i64::from(form.lines) * pitch(form) as i64, i64::from(form.lanes));
-        match home {
-            Home::Register => {}
-            Home::Constant(constant) => constants.push((slot, constant)),
-            Home::Memory(binding) => {
-                strides = layout.strides(&binding.access.strides);
-                segments[segment].bindings.push(binding);
-            }
+    let (mut slots, register_bytes) = registers.plan(&forms, lines as usize, lanes as usize);
+    for segment in &mut segments {
+        for binding in &segment.bindings {
+            let slot = &mut slots[binding.slot];
+            (slot.line_stride, slot.lane_stride) = layout.strides(&binding.access.strides);
         }
-        let register_offset = registers.of_slot[slot].map_or(0, |register| offsets[register]);
-        slots.push(SlotPlan { register_offset, line_stride: strides.0, lane_stride: strides.1 });
+        // Tiles follow each other along the last axis that has more than one.
+        if let Some(axis) = (0..tile.len()).rfind(|&axis| tile[axis] < layout.lengths[axis]) {
+            prefetch::add(segment, &mut slots, &layout, axis, tile[axis]);
+        }
     }
 
     let mut segments = segments.into_iter();
@@ -57,7 +65,6 @@ pub fn assemble(listing: Listing, layout: Layout) -> Executable {
     let setup = next();
     let passes =
         states.into_iter().map(|states| Pass { before: next(), body: next(), states }).collect();
-    let register_bytes = offsets[offsets.len() - 1];
     Executable { layout, tile, slots, register_bytes, constants, setup, passes, last: next(), cost }
 }
 
@@ -68,33 +75,45 @@ fn inputs(node: &Node) -> &[SlotId] {
     }
 }
 
-fn ops(nodes: &[Node], places: &[Place], reads: &[usize]) -> Vec<Op> {
+fn ops(nodes: &[Node], places: &[Place], reads: &[usize], whole_tile: Form) -> Vec<Op> {
     let chain_class = |node: &Node| {
         let Place { form, element_size, .. } = places[node.operands[0]];
         matches!(node.work, Work::Arithmetic(_)).then_some((form, element_size))
     };
     let runs = nodes.chunk_by(|a, b| chain_class(a).is_some() && chain_class(a) == chain_class(b));
-    runs.map(|run| {
-        let (first, form) = (&run[0], places[run[0].operands[0]].form);
-        let lines = if form.lines { Extent::Lines } else { Extent::One };
-        let lanes = if form.lanes { Extent::Lanes } else { Extent::One };
-        let (lines, lanes) = match first.work {
-            Work::Absorb => (Extent::Lines, Extent::Lanes),
-            // A column is contiguous, so vector loops take it as one line.
-            Work::Vector | Work::Arithmetic(_) if form == Form::COLUMN => (lanes, lines),
-            _ => (lines, lanes),
-        };
-        let (operands, detail) = match &first.work {
-            Work::Arithmetic(_) => {
-                let links = links(run, places, reads);
-                (links.iter().map(|link| link.operand).collect(), Detail::Chain(links.into()))
-            }
-            Work::Strided(detail) => (first.operands.clone(), detail.clone()),
-            Work::Vector | Work::Absorb => (first.operands.clone(), Detail::None),
-        };
-        Op { run: first.run, lines, lanes, operands, detail }
-    })
-    .collect()
+    // A node takes up to three links.
+    runs.flat_map(|run| run.chunks(MAX_LINKS / 3))
+        .map(|run| {
+            let first = &run[0];
+            let Place { form, element_size, .. } = places[first.operands[0]];
+            let lines = if form.lines { Extent::Lines } else { Extent::One };
+            let lanes = if form.lanes { Extent::Lanes } else { Extent::One };
+            let (lines, lanes) = match first.work {
+                Work::Absorb => (Extent::Lines, Extent::Lanes),
+                // A column is contiguous, so vector loops take it as one line.
+                Work::Vector | Work::Function | Work::Arithmetic(_) if form == Form::COLUMN => {
+                    (lanes, lines)
+                }
+                _ => (lines, lanes),
+            };
+            let (operands, detail) = match &first.work {
+                Work::Arithmetic(_) => {
+                    let links = links(run, places, reads);
+                    (links.iter().map(|link| link.operand).collect(), Detail::Chain(links))
+                }
+                Work::Strided(detail) => (first.operands.clone(), detail.clone()),
+                Work::Vector | Work::Function | Work::Absorb => {
+                    (first.operands.clone(), Detail::None)
+                }
+            };
+            let slack = match first.work {
+                Work::Function if form == whole_tile => 16,
+                Work::Arithmetic(_) if form == whole_tile => run.len() as u64,
+                _ => 0,
+            };
+            Op { run: first.run, lines, lanes, operands, detail, slack, element_size }
+        })
+        .collect()
 }
 
 /// Keeps each result as the running value, and stores only those that something else reads.
@@ -110,8 +129,10 @@ fn links(run: &[Node], places: &[Place], reads: &[usize]) -> Vec<Link> {
         let Work::Arithmetic(action) = node.work else { continue };
         let (output, operands) = (node.operands[0], inputs(node));
         if !operands.iter().any(|&slot| Some(slot) == running) {
-            links.push(link(Action::Load, operands[0]));
-            running = Some(operands[0]);
+            let vector = operands.iter().find(|&&slot| places[slot].form.is_vector_for(form));
+            let loaded = *vector.unwrap_or(&operands[0]);
+            links.push(Link { action: Action::Load, operand: loaded });
+            running = Some(loaded);
         }
         links.push(match *operands {
             [a, b] if running == Some(a) => link(action, b),
@@ -174,6 +195,22 @@ impl Registers {
                 .for_each(|(class, register)| free.entry(class).or_default().push(register));
         }
         registers
+    }
+
+    /// Each slot as a register of a tile this large, and the bytes of all registers.
+    fn plan(&self, forms: &[Form], lines: usize, lanes: usize) -> (Vec<SlotPlan>, usize) {
+        let pitch = |form: Form| if form.lanes { lanes.next_multiple_of(16) } else { 1 };
+        let mut offsets = vec![0];
+        for &(form, size) in &self.classes {
+            let bytes = pitch(form) * size * if form.lines { lines } else { 1 };
+            offsets.push(offsets[offsets.len() - 1] + bytes.next_multiple_of(ALIGN));
+        }
+        let slots = forms.iter().zip(&self.of_slot).map(|(&form, register)| SlotPlan {
+            register_offset: register.map_or(0, |register| offsets[register]),
+            line_stride: i64::from(form.lines) * pitch(form) as i64,
+            lane_stride: form.lanes.into(),
+        });
+        (slots.collect(), offsets[self.classes.len()])
     }
 
     fn add(&mut self, class: (Form, usize)) -> usize {

@@ -185,7 +185,8 @@ impl<'a> Frame<'a> {
                     self.product.cast_mut()
                 }
             };
-            slot.start = base.wrapping_add(slot.position as usize * binding.element_size);
+            slot.start =
+                base.wrapping_add((slot.position as usize).wrapping_mul(binding.element_size));
         }
         let (lines, lanes) = self.extent();
         let extents = [1, lines, lanes];

@@ -8,14 +8,15 @@ use warpweft_core::kernel::{Instr, Kernel, Level};
 use super::{Form, Point, dense_strides};
 use crate::loops::fold::{Direction, MAX_ROW_LANES};
 
-/// The registers of one tile should leave room in L1 for the data passing through.
-const REGISTER_BYTES: u64 = 16 << 10;
+/// What one tile touches should fit in L1.
+const TILE_BYTES: u64 = 28 << 10;
 const MIN_POINTS: u64 = 256;
 const MAX_POINTS: u64 = 8192;
 /// A stride from which each element is on a cache line of its own.
 const FAR: u64 = 16;
-/// The lanes of a chain's widest strip with AVX2.
+/// Lanes that a chain's strips divide evenly, for short lines and for long ones.
 const STRIP: u64 = 64;
+const LONG_STRIP: u64 = 192;
 
 pub struct Layout {
     /// The kept axes, then the reduced ones.
@@ -76,16 +77,16 @@ impl Layout {
         (self.lines_axis.map_or(0, |axis| strides[axis]), strides[self.lanes_axis])
     }
 
-    /// The lines and lanes of a tile whose registers take this much for each point.
+    /// The lines and lanes of a tile that touches this much for each point.
     pub fn tile(&self, bytes_per_point: u64) -> (u64, u64) {
-        let points = (REGISTER_BYTES / bytes_per_point.max(1)).clamp(MIN_POINTS, MAX_POINTS);
+        let points = (TILE_BYTES / bytes_per_point.max(1)).clamp(MIN_POINTS, MAX_POINTS);
         let all_lanes = self.lengths[self.lanes_axis];
         let all_lines = self.lines_axis.map_or(1, |axis| self.lengths[axis]);
         let is_across = self.reduces() && self.direction() == Direction::Across;
         let least_lines = match () {
             _ if is_across && self.has_whole_rows => all_lines,
             _ if self.reduces() && self.has_whole_rows => 1,
-            _ if self.is_transposing => FAR,
+            _ if self.is_transposing => STRIP,
             _ if is_across => 8,
             _ => 1,
         };
@@ -98,9 +99,8 @@ impl Layout {
             all_lanes
         } else {
             // Equal pieces leave no sliver at the end.
-            all_lanes
-                .div_ceil(all_lanes.div_ceil(most_lanes / STRIP * STRIP))
-                .next_multiple_of(STRIP)
+            let unit = if is_across || most_lanes < 2 * LONG_STRIP { STRIP } else { LONG_STRIP };
+            all_lanes.div_ceil(all_lanes.div_ceil(most_lanes / unit * unit)).next_multiple_of(unit)
         };
         // Across, the lines of a tile are summed one after another.
         let most_lines = if is_across { 32 } else { points };

@@ -12,7 +12,7 @@ use warpweft_core::{BinaryOp, DType, Error, ReduceOp, Result, Strides, UnaryOp};
 use super::{Binding, Constant, Form, Layout, Outputs, Source, State, dense_strides};
 use crate::loops::chain::{Action, chain};
 use crate::loops::fold::{self, Direction};
-use crate::loops::{Detail, LoopFn, SlotId, convert, elementwise, strided};
+use crate::loops::{Detail, LoopFn, SlotId, convert, elementwise, function, strided};
 use crate::simd::SimdLevel;
 
 /// A kernel's loops, before registers are assigned.
@@ -50,6 +50,8 @@ pub struct Node {
 pub enum Work {
     /// Needs contiguous operands.
     Vector,
+    /// The same, and slow enough to prefetch other slots meanwhile.
+    Function,
     /// May join its neighbours in a chain.
     Arithmetic(Action),
     Strided(Detail),
@@ -253,10 +255,12 @@ impl Lowering<'_> {
                 let gathered = self.emit(work, run, self.union(&inputs), dtype.size(), &inputs);
                 self.widen(gathered, dtype)
             }
-            Instr::Unary(op, a) => {
-                self.listing.cost += if is_transcendental(op) { SLOW } else { 0 };
-                self.map(defined(elementwise::unary(level, op, register_of(a)))?, size, &inputs)
-            }
+            Instr::Unary(op, a) => match function::unary(level, op, register) {
+                Some(run) => self.emit(Work::Function, run, self.form(inputs[0]), size, &inputs),
+                None => {
+                    self.map(defined(elementwise::unary(level, op, register_of(a)))?, size, &inputs)
+                }
+            },
             Instr::Binary(op, a, _) => {
                 let is_slow = matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Pow);
                 self.listing.cost += if is_slow { SLOW * SLOW } else { 0 };
@@ -378,7 +382,8 @@ impl Lowering<'_> {
 
     fn push(&mut self, node: Node) {
         if self.form(node.operands[0]) == self.layout.form(Level::Element) {
-            self.listing.cost += if matches!(node.work, Work::Strided(_)) { SLOW } else { 1 };
+            self.listing.cost +=
+                if matches!(node.work, Work::Strided(_) | Work::Function) { SLOW } else { 1 };
         }
         self.listing.segments[self.segment].push(node);
     }
@@ -433,9 +438,4 @@ fn arithmetic(instr: Instr) -> Option<Action> {
         Instr::Unary(UnaryOp::Sqrt, _) => Action::Sqrt,
         _ => return None,
     })
-}
-
-fn is_transcendental(op: UnaryOp) -> bool {
-    use UnaryOp::*;
-    !matches!(op, Neg | Abs | Not | IsNan | Floor | Ceil | Trunc | Round)
 }

@@ -2,14 +2,15 @@
 //!
 //! A tile spans two axes of the grid: its *lanes* lie along one and its *lines*
 //! along the other. [`layout`] picks them, [`lower`] lists the loops to run,
-//! [`assemble`] joins arithmetic into chains and assigns registers, and [`run`]
-//! shares the tiles between threads.
+//! [`assemble`] joins arithmetic into chains and assigns registers, [`prefetch`]
+//! overlaps memory with computing, and [`run`] shares the tiles between threads.
 
 mod assemble;
 mod frame;
 mod grid;
 mod layout;
 mod lower;
+mod prefetch;
 mod run;
 
 pub use grid::{Point, Window, dense_strides};
@@ -127,6 +128,9 @@ struct Op {
     lanes: Extent,
     operands: SmallVec<[SlotId; 4]>,
     detail: Detail,
+    /// Roughly the time for each point that it could spend prefetching. 0 if it cannot.
+    slack: u64,
+    element_size: usize,
 }
 
 /// Straight-line work on one tile.

@@ -1,7 +1,7 @@
 //! Runs a sequence of float arithmetic with its running value in SIMD registers.
 //!
 //! A loop for each operation would store every intermediate value and load it
-//! again. A chain instead takes a strip of eight vectors through all its links,
+//! again. A chain instead takes a strip of several vectors through all its links,
 //! so `(a + b + c + d) * s` makes four loads and one store. Each link rounds as
 //! the operation would alone.
 //!
@@ -9,19 +9,22 @@
 //! overlaps the one before it.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use pulp::Simd;
 use warpweft_core::kernel::Register;
 
-use super::{Call, Detail, LoopFn, Slot, SlotId};
+use super::{Call, Detail, LoopFn, SlotId, prefetch};
 use crate::simd::{Isa, Loop, Real, SimdLevel};
+
+/// The most links in a chain.
+pub const MAX_LINKS: usize = 96;
 
 /// What a link does to the running value `v`, given its operand `x`. A `Splat`
 /// operand has one value for the whole line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
     Load,
-    LoadSplat,
     Add,
     AddSplat,
     Sub,
@@ -41,13 +44,14 @@ pub enum Action {
     Neg,
     Abs,
     Store,
+    /// Leaves `v` alone. The operand is a slot of a later tile.
+    Prefetch,
 }
 
 impl Action {
     /// The same action on an operand with one value for the whole line.
     pub fn on_splat(self) -> Action {
         match self {
-            Action::Load => Action::LoadSplat,
             Action::Add => Action::AddSplat,
             Action::Sub => Action::SubSplat,
             Action::SubFrom => Action::SubFromSplat,
@@ -88,6 +92,8 @@ impl<T: Real> Loop for Chain<T> {
         // SAFETY: the caller vouches for the slots, and each strip fits in a line.
         unsafe {
             match call.lanes / T::width::<S>() {
+                // The widest strip is only worth it where the overlap wastes little.
+                12 | 24 | 36 | 48 | 60.. => strips::<T, S, 12>(simd, links, call),
                 8.. => strips::<T, S, 8>(simd, links, call),
                 4.. => strips::<T, S, 4>(simd, links, call),
                 1.. => strips::<T, S, 1>(simd, links, call),
@@ -101,12 +107,16 @@ impl<T: Real> Loop for Chain<T> {
 #[inline(always)]
 unsafe fn strips<T: Real, S: Simd, const N: usize>(simd: S, links: &[Link], call: &Call<'_>) {
     let strip_lanes = N * T::width::<S>();
-    let (slots, last) = (call.slots, call.lanes - strip_lanes);
+    let last = call.lanes - strip_lanes;
+    let resolved = &mut [MaybeUninit::uninit(); MAX_LINKS][..links.len()];
     for line in 0..call.lines {
+        for (resolved, link) in resolved.iter_mut().zip(links) {
+            resolved.write((link.action, call.slots[link.operand].line::<T>(line)));
+        }
         let mut lane = 0;
         loop {
-            // SAFETY: the strip ends within the line.
-            unsafe { strip::<T, S, N>(simd, links, slots, line, lane) };
+            // SAFETY: each link has just been resolved, and the strip ends within the line.
+            unsafe { strip::<T, S, N>(simd, resolved.assume_init_ref(), lane) };
             if lane == last {
                 break;
             }
@@ -118,15 +128,11 @@ unsafe fn strips<T: Real, S: Simd, const N: usize>(simd: S, links: &[Link], call
 #[inline(always)]
 unsafe fn strip<T: Real, S: Simd, const N: usize>(
     simd: S,
-    links: &[Link],
-    slots: &[Slot],
-    line: usize,
+    links: &[(Action, *mut T)],
     lane: usize,
 ) {
     let mut running = [T::splat(simd, T::ZERO); N];
-    for link in links {
-        // SAFETY: the caller vouches for the slot of each link.
-        let start = unsafe { slots.get_unchecked(link.operand) }.line::<T>(line);
+    for &(action, start) in links {
         let vectors = start.wrapping_add(lane).cast::<T::Vector<S>>();
         macro_rules! each {
             (|$v:pat_param| $new:expr) => {
@@ -148,9 +154,8 @@ unsafe fn strip<T: Real, S: Simd, const N: usize>(
                 each!(|$v| $new)
             }};
         }
-        match link.action {
+        match action {
             Action::Load => each!(|_, x| x),
-            Action::LoadSplat => each!(|_, splat x| x),
             Action::Add => each!(|v, x| T::sum(simd, v, x)),
             Action::AddSplat => each!(|v, splat x| T::sum(simd, v, x)),
             Action::Sub => each!(|v, x| T::difference(simd, v, x)),
@@ -167,6 +172,7 @@ unsafe fn strip<T: Real, S: Simd, const N: usize>(
             Action::Sqrt => each!(|v| T::root(simd, v)),
             Action::Neg => each!(|v| T::negate(simd, v)),
             Action::Abs => each!(|v| T::magnitude(simd, v)),
+            Action::Prefetch => prefetch(vectors, N),
             Action::Store => {
                 for (i, &value) in running.iter().enumerate() {
                     // SAFETY: the output is contiguous over the strip.

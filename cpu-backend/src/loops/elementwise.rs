@@ -1,16 +1,13 @@
 //! The loop for each unary and binary primitive and register type.
 //!
-//! Float arithmetic is not here, but in [`chain`](super::chain). `None` means
-//! that the primitive is not defined for the type.
-
-use std::marker::PhantomData;
+//! Float arithmetic is in [`chain`](super::chain), and the vectorised
+//! transcendentals are in [`function`](super::function).
 
 use warpweft_core::kernel::Register;
 use warpweft_core::{BinaryOp, UnaryOp};
 
-use super::{Call, LoopFn};
-use crate::math;
-use crate::simd::{Isa, Loop, Number, SimdLevel};
+use super::LoopFn;
+use crate::simd::{Number, SimdLevel};
 
 /// The unsigned type of the same size, for work that ignores the sign.
 fn unsigned(register: Register) -> Register {
@@ -23,17 +20,8 @@ fn unsigned(register: Register) -> Register {
 
 pub fn unary(level: SimdLevel, op: UnaryOp, register: Register) -> Option<LoopFn> {
     macro_rules! floats {
-        (<$isa:ident> |$x:ident| $body:expr) => {
-            for_register!(register, T in [F32 F64] => map!(level, <$isa> |$x: T| -> T { $body }))
-        };
-    }
-    macro_rules! by_width {
-        ($single:expr, $double:path) => {
-            match register {
-                Register::F32 => Some($single),
-                Register::F64 => Some(scalar_map!(|x: f64| -> f64 { $double(x) })),
-                _ => None,
-            }
+        ($method:ident) => {
+            for_register!(register, T in [F32 F64] => map!(level, |x: T| -> T { x.$method() }))
         };
     }
     match op {
@@ -50,26 +38,16 @@ pub fn unary(level: SimdLevel, op: UnaryOp, register: Register) -> Option<LoopFn
         UnaryOp::IsNan => for_register!(register, T in [F32 F64] => {
             map!(level, |x: T| -> u8 { x.is_nan().into() })
         }),
-        UnaryOp::Floor => floats!(<S> |x| x.floor()),
-        UnaryOp::Ceil => floats!(<S> |x| x.ceil()),
-        UnaryOp::Trunc => floats!(<S> |x| x.trunc()),
-        UnaryOp::Round => floats!(<S> |x| x.round_ties_even()),
-        UnaryOp::Sqrt => None,
-        UnaryOp::Exp => floats!(<S> |x| math::exp::<S, T>(x)),
-        UnaryOp::Expm1 => floats!(<S> |x| math::expm1::<S, T>(x)),
-        UnaryOp::Log => floats!(<S> |x| math::log::<S, T>(x)),
-        UnaryOp::Log1p => floats!(<S> |x| math::log1p::<S, T>(x)),
-        UnaryOp::Log2 => floats!(<S> |x| math::log2::<S, T>(x)),
-        UnaryOp::Log10 => floats!(<S> |x| math::log10::<S, T>(x)),
-        UnaryOp::Tanh => floats!(<S> |x| math::tanh::<S, T>(x)),
-        UnaryOp::Sin => by_width!(level.compile::<Periodic<Sine>>(), libm::sin),
-        UnaryOp::Cos => by_width!(level.compile::<Periodic<Cosine>>(), libm::cos),
-        UnaryOp::Atan => {
-            by_width!(map!(level, <S> |x: f32| -> f32 { math::atan::<S>(x) }), libm::atan)
-        }
-        UnaryOp::Erf => {
-            by_width!(map!(level, <S> |x: f32| -> f32 { math::erf::<S>(x) }), libm::erf)
-        }
+        UnaryOp::Floor => floats!(floor),
+        UnaryOp::Ceil => floats!(ceil),
+        UnaryOp::Trunc => floats!(trunc),
+        UnaryOp::Round => floats!(round_ties_even),
+        _ if register != Register::F64 => None,
+        UnaryOp::Sin => Some(scalar_map!(|x: f64| -> f64 { libm::sin(x) })),
+        UnaryOp::Cos => Some(scalar_map!(|x: f64| -> f64 { libm::cos(x) })),
+        UnaryOp::Atan => Some(scalar_map!(|x: f64| -> f64 { libm::atan(x) })),
+        UnaryOp::Erf => Some(scalar_map!(|x: f64| -> f64 { libm::erf(x) })),
+        _ => None,
     }
 }
 
@@ -94,9 +72,7 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
         (BinaryOp::Rem, Register::F64) => {
             Some(scalar_map!(|a: f64, b: f64| -> f64 { libm::fmod(a, b) }))
         }
-        (BinaryOp::Pow, Register::F32) => {
-            Some(map!(level, <S> |a: f32, b: f32| -> f32 { math::pow::<S>(a, b) }))
-        }
+        (BinaryOp::Pow, Register::F32) => Some(super::function::power_f32(level)),
         (BinaryOp::Pow, Register::F64) => {
             Some(scalar_map!(|a: f64, b: f64| -> f64 { libm::pow(a, b) }))
         }
@@ -161,43 +137,4 @@ fn integer_power(base: i128, exponent: i128) -> u64 {
         bits >>= 1;
     }
     power
-}
-
-define_map!(Sine, S, |x: f32| -> f32 { math::sin::<S>(x) });
-define_map!(Cosine, S, |x: f32| -> f32 { math::cos::<S>(x) });
-
-trait LongReduction: Loop {
-    const OF_HUGE: fn(f32) -> f32;
-}
-
-impl LongReduction for Sine {
-    const OF_HUGE: fn(f32) -> f32 = libm::sinf;
-}
-
-impl LongReduction for Cosine {
-    const OF_HUGE: fn(f32) -> f32 = libm::cosf;
-}
-
-/// Runs the vectorised function, then redoes the lanes that were too large for it.
-struct Periodic<F>(PhantomData<F>);
-
-impl<F: LongReduction> Loop for Periodic<F> {
-    #[inline(always)]
-    unsafe fn run<S: Isa>(simd: S, call: &Call<'_>) {
-        // SAFETY: the caller vouches for the slots.
-        unsafe { F::run(simd, call) };
-        for line in 0..call.lines {
-            // SAFETY: as above.
-            let (output, input): (&mut [f32], &[f32]) = unsafe {
-                (call.operand(0).write(line, call.lanes), call.operand(1).read(line, call.lanes))
-            };
-            if input.iter().fold(false, |any, &x| any | math::needs_long_reduction(x)) {
-                for (y, &x) in output.iter_mut().zip(input) {
-                    if math::needs_long_reduction(x) {
-                        *y = F::OF_HUGE(x);
-                    }
-                }
-            }
-        }
-    }
 }

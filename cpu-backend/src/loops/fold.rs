@@ -1,5 +1,6 @@
 //! Reductions: a running state for each row, and the loops that update it.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use warpweft_core::ReduceOp;
@@ -284,7 +285,7 @@ impl<T: Foldable, const GREATEST: bool> Fold for Search<T, GREATEST> {
         let beats = (if GREATEST { new.0 > old.0 } else { new.0 < old.0 }) | (new_nan & !old_nan);
         let ties = (new.0 == old.0) | (new_nan & old_nan);
         let wins = beats | (ties & (new.1 < old.1));
-        (if wins { new.0 } else { old.0 }, if wins { new.1 } else { old.1 })
+        (select_unpredictable(wins, new.0, old.0), select_unpredictable(wins, new.1, old.1))
     }
 
     fn finish(state: (T, i32)) -> i32 {
@@ -305,7 +306,12 @@ impl<T: Foldable, const GREATEST: bool> Fold for Search<T, GREATEST> {
         if Self::merge(state, (best, first)).1 != first {
             return state;
         }
-        let lane = elements.iter().position(|&x| x == best || x.is_unordered()).unwrap_or(0);
+        // Testing a whole block at once vectorises.
+        let is_best = |&x: &T| (x == best) | x.is_unordered();
+        let (blocks, _) = elements.as_chunks::<32>();
+        let has_none = |block: &&[T; 32]| !block.iter().fold(false, |any, x| any | is_best(x));
+        let skipped = 32 * blocks.iter().take_while(has_none).count();
+        let lane = skipped + elements[skipped..].iter().position(is_best).unwrap_or(0);
         Self::merge(state, (best, positions.position_at(line, lane) as i32))
     }
 

@@ -1,7 +1,6 @@
 //! Turns an expression on single values into a loop over a tile.
 
 use super::Call;
-use crate::simd::Isa;
 
 /// A function of one lane of each of its inputs.
 pub trait Map {
@@ -9,22 +8,21 @@ pub trait Map {
 
     /// # Safety
     /// The call's inputs must be valid on this line, and not overlap `output`.
-    unsafe fn line<S: Isa>(output: &mut [Self::Output], call: &Call<'_>, line: usize);
+    unsafe fn line(output: &mut [Self::Output], call: &Call<'_>, line: usize);
 }
 
 #[inline(always)]
-pub unsafe fn run<S: Isa, M: Map>(call: &Call<'_>) {
+pub unsafe fn run<M: Map>(call: &Call<'_>) {
     let output = call.operand(0);
     for line in 0..call.lines {
         // SAFETY: the caller vouches for the slots.
-        unsafe { M::line::<S>(output.write(line, call.lanes), call, line) }
+        unsafe { M::line(output.write(line, call.lanes), call, line) }
     }
 }
 
-/// The type of a loop that applies `|a: A, ..| -> R { .. }` to each lane. The
-/// body may name the instruction set if it is declared, as in `<S> |a: f32|`.
+/// The type of a loop that applies `|a: A, ..| -> R { .. }` to each lane.
 macro_rules! define_map {
-    ($name:ident, $isa:ident, |$($input:ident: $type:ty),+| -> $output:ty $body:block) => {
+    ($name:ident, |$($input:ident: $type:ty),+| -> $output:ty $body:block) => {
         struct $name;
 
         impl $crate::loops::map::Map for $name {
@@ -32,7 +30,7 @@ macro_rules! define_map {
 
             #[inline(always)]
             #[allow(clippy::unnecessary_cast, reason = "one body serves several types")]
-            unsafe fn line<$isa: $crate::simd::Isa>(
+            unsafe fn line(
                 output: &mut [$output],
                 call: &$crate::loops::Call<'_>,
                 line: usize,
@@ -52,7 +50,7 @@ macro_rules! define_map {
             #[inline(always)]
             unsafe fn run<S: $crate::simd::Isa>(_: S, call: &$crate::loops::Call<'_>) {
                 // SAFETY: the caller vouches for the slots.
-                unsafe { $crate::loops::map::run::<S, Self>(call) }
+                unsafe { $crate::loops::map::run::<Self>(call) }
             }
         }
     };
@@ -60,19 +58,16 @@ macro_rules! define_map {
 
 /// A vectorised loop for a [`SimdLevel`](crate::simd::SimdLevel).
 macro_rules! map {
-    ($level:expr, <$isa:ident> $($function:tt)+) => {{
-        define_map!(Lanewise, $isa, $($function)+);
+    ($level:expr, $($function:tt)+) => {{
+        define_map!(Lanewise, $($function)+);
         $level.compile::<Lanewise>()
     }};
-    ($level:expr, $($function:tt)+) => {
-        map!($level, <S> $($function)+)
-    };
 }
 
 /// A loop that no instruction set speeds up, so it is compiled once.
 macro_rules! scalar_map {
     ($($function:tt)+) => {{
-        define_map!(Lanewise, S, $($function)+);
+        define_map!(Lanewise, $($function)+);
         $crate::simd::portable::<Lanewise>()
     }};
 }

@@ -12,6 +12,7 @@ pub mod chain;
 pub mod convert;
 pub mod elementwise;
 pub mod fold;
+pub mod function;
 mod line;
 pub mod strided;
 
@@ -82,7 +83,7 @@ impl Slot {
 pub enum Detail {
     #[default]
     None,
-    Chain(Box<[chain::Link]>),
+    Chain(Vec<chain::Link>),
     Gather(GatherAxis),
 }
 
@@ -102,5 +103,18 @@ impl Call<'_> {
     #[inline(always)]
     fn operand(&self, position: usize) -> Slot {
         self.slots[self.operands[position]]
+    }
+}
+
+/// Starts loading `count` elements into cache. They need not be in any buffer.
+#[inline(always)]
+fn prefetch<T>(start: *const T, count: usize) {
+    for line in 0..(count * size_of::<T>()).div_ceil(crate::memory::ALIGN) {
+        let _address = start.cast::<i8>().wrapping_add(line * crate::memory::ALIGN);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use warpweft_core::kernel::Register;
 
-use super::{Call, Detail, LoopFn, Slot};
+use super::{Call, Detail, LoopFn, Slot, prefetch};
 use crate::simd::{Isa, Loop, SimdLevel, portable};
 
 macro_rules! for_size {
@@ -72,7 +72,13 @@ impl<T: Copy> Loop for Move<T> {
                         to.write(line, lanes).fill(value);
                     }
                     (1, -1) => (0..lanes).for_each(|lane| *target.add(lane) = *source.sub(lane)),
-                    _ => (0..lanes).for_each(|lane| *to.at::<T>(line, lane) = *from.at(line, lane)),
+                    (_, step) => {
+                        // The lines of a transpose are too far apart for the processor to foresee.
+                        if step == 1 {
+                            prefetch(from.line::<T>(line + 4), lanes.min(64));
+                        }
+                        (0..lanes).for_each(|lane| *to.at::<T>(line, lane) = *from.at(line, lane));
+                    }
                 }
             }
         }

@@ -1,15 +1,32 @@
-//! Float functions of one value, with no branches, so that loops over them vectorise.
+//! Float functions with no branches, so that loops over them vectorise.
 //!
-//! Every `if` here chooses between values that are already computed. The `f32`
-//! polynomials are minimax fits, and the `f64` ones are Taylor series.
+//! Each takes a [`Quad`] through its steps together. One value's steps depend on
+//! each other, and a processor does not look far enough ahead to overlap them
+//! with the next value's. The `f32` polynomials are minimax fits, and the `f64`
+//! ones are Taylor series.
+
+/// Four independent values, each of which becomes a vector.
+pub type Quad<T> = [T; 4];
+
+/// Evaluates an expression for each member of the named quads.
+macro_rules! each {
+    (|$($name:ident),+| $value:expr) => {
+        [
+            { $(let $name = $name[0];)+ $value },
+            { $(let $name = $name[1];)+ $value },
+            { $(let $name = $name[2];)+ $value },
+            { $(let $name = $name[3];)+ $value },
+        ]
+    };
+}
 
 mod exponential;
 mod logarithm;
 pub mod narrow;
 mod trigonometric;
 
-pub use exponential::{erf, exp, expm1, pow, tanh};
-pub use logarithm::{log, log1p, log2, log10};
+pub use exponential::{erf, exp, expm1, moderate_exp, pow, tanh, tanh_growth};
+pub use logarithm::{log, log1p, log2, log10, normal_log};
 pub use trigonometric::{atan, cos, needs_long_reduction, sin};
 
 use crate::simd::{Isa, Real};
@@ -36,6 +53,10 @@ pub trait Float: Real {
     fn powers_of_two(rounded: Self) -> [Self; 2];
     /// 2ⁿ, which must be normal, given `n + ROUNDER`.
     fn power_of_two(rounded: Self) -> Self;
+    /// `self·2ⁿ`, which must be normal, given `n + ROUNDER`.
+    fn scaled(self, rounded: Self) -> Self;
+    /// The sign, the exponent and the start of the mantissa.
+    fn top_bits(self) -> u32;
     /// `(m, e)` with `self = m·2ᵉ` and √½ ≤ m < √2, for a positive normal number.
     fn split(self) -> (Self, Self);
 }
@@ -66,8 +87,17 @@ macro_rules! bit_layout {
 
         #[inline(always)]
         fn power_of_two(rounded: Self) -> Self {
-            let exponent = rounded.to_bits() << Self::MANTISSA_BITS;
-            Self::from_bits(exponent.wrapping_add(Self::to_bits(1.0)))
+            Self::scaled(1.0, rounded)
+        }
+
+        #[inline(always)]
+        fn scaled(self, rounded: Self) -> Self {
+            Self::from_bits(self.to_bits().wrapping_add(rounded.to_bits() << Self::MANTISSA_BITS))
+        }
+
+        #[inline(always)]
+        fn top_bits(self) -> u32 {
+            (self.to_bits() >> (<$bits>::BITS - 32)) as u32
         }
 
         #[inline(always)]
@@ -117,12 +147,12 @@ impl Float for f64 {
 
 /// The polynomial with these coefficients, lowest power first.
 #[inline(always)]
-fn polynomial<S: Isa, T: Real>(x: T, coefficients: &[T]) -> T {
+fn polynomial<S: Isa, T: Real>(x: Quad<T>, coefficients: &[T]) -> Quad<T> {
     let mut power = coefficients.len() - 1;
-    let mut value = coefficients[power];
+    let mut value = [coefficients[power]; 4];
     while power > 0 {
         power -= 1;
-        value = value.times_plus::<S>(x, coefficients[power]);
+        value = each!(|value, x| value.times_plus::<S>(x, coefficients[power]));
     }
     value
 }

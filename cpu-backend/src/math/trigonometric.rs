@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_2_PI;
 
-use super::{Float, choose, polynomial};
+use super::{Float, Quad, choose, polynomial};
 use crate::simd::{Isa, Number};
 
 /// π/2 in two parts. The first has 33 bits, so its product with 20 more is exact.
@@ -31,33 +31,36 @@ pub fn needs_long_reduction(x: f32) -> bool {
 
 /// sin(x + turns·π/2)
 #[inline(always)]
-fn shifted_sine<S: Isa>(x: f32, quarter_turns: u32) -> f32 {
-    let wide = f64::from(x);
-    let rounded = wide.times_plus::<S>(FRAC_2_PI, f64::ROUNDER);
-    let n = rounded - f64::ROUNDER;
-    let r = n.times_plus::<S>(-HALF_PI[1], n.times_plus::<S>(-HALF_PI[0], wide)) as f32;
-    let quadrant = (rounded.to_bits() as u32).wrapping_add(quarter_turns);
-    let z = r * r;
-    let sine = polynomial::<S, f32>(z, SIN_SERIES).times_plus::<S>(z * r, r).copysign(r);
-    let value = choose(quadrant & 1 == 0, sine, polynomial::<S, f32>(z, COS_SERIES));
-    f32::from_bits(value.to_bits() ^ (quadrant & 2) << 30)
+fn shifted_sine<S: Isa>(x: Quad<f32>, turns: u32) -> Quad<f32> {
+    let rounded = each!(|x| f64::from(x).times_plus::<S>(FRAC_2_PI, f64::ROUNDER));
+    let n = each!(|rounded| rounded - f64::ROUNDER);
+    let r = each!(|n, x| n.times_plus::<S>(-HALF_PI[0], x.into()));
+    let r = each!(|n, r| n.times_plus::<S>(-HALF_PI[1], r) as f32);
+    let z = each!(|r| r * r);
+    let series = polynomial::<S, f32>(z, SIN_SERIES);
+    let sine = each!(|series, z, r| series.times_plus::<S>(z * r, r).copysign(r));
+    let cosine = polynomial::<S, f32>(z, COS_SERIES);
+    each!(|rounded, sine, cosine| {
+        let quadrant = (rounded.to_bits() as u32).wrapping_add(turns);
+        f32::from_bits(choose(quadrant & 1 == 0, sine, cosine).to_bits() ^ (quadrant & 2) << 30)
+    })
 }
 
 #[inline(always)]
-pub fn sin<S: Isa>(x: f32) -> f32 {
+pub fn sin<S: Isa>(x: Quad<f32>) -> Quad<f32> {
     shifted_sine::<S>(x, 0)
 }
 
 #[inline(always)]
-pub fn cos<S: Isa>(x: f32) -> f32 {
+pub fn cos<S: Isa>(x: Quad<f32>) -> Quad<f32> {
     shifted_sine::<S>(x, 1)
 }
 
 #[inline(always)]
-pub fn atan<S: Isa>(x: f32) -> f32 {
-    let a = x.abs();
-    let t = choose(a > 1.0, 1.0 / a, a);
-    let z = t * t;
-    let angle = polynomial::<S, f32>(z, ATAN_SERIES).times_plus::<S>(z * t, t);
-    choose(a > 1.0, std::f32::consts::FRAC_PI_2 - angle, angle).copysign(x)
+pub fn atan<S: Isa>(x: Quad<f32>) -> Quad<f32> {
+    let t = each!(|x| choose(x.abs() > 1.0, 1.0 / x.abs(), x.abs()));
+    let z = each!(|t| t * t);
+    let series = polynomial::<S, f32>(z, ATAN_SERIES);
+    let angle = each!(|series, z, t| series.times_plus::<S>(z * t, t));
+    each!(|x, angle| choose(x.abs() > 1.0, std::f32::consts::FRAC_PI_2 - angle, angle).copysign(x))
 }

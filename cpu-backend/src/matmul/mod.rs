@@ -20,9 +20,11 @@ use crate::memory::{Address, CpuBuffer};
 use crate::simd::SimdLevel;
 use tiled::Tiled;
 
+/// A product with fewer elements would leave most of a library's registers empty.
+const MIN_LIBRARY_ELEMENTS: u64 = 32;
 /// Below this many multiplications for each matrix, a library's setup costs more than it saves.
 const MIN_LIBRARY_MATRIX: u64 = 1 << 10;
-/// Below this many in all, so does moving to the pool for rten-gemm.
+/// Below this many multiplications in all, so does moving to the pool for rten-gemm.
 const MIN_POOL_PRODUCT: u64 = 1 << 18;
 
 pub struct Product {
@@ -49,6 +51,7 @@ impl Product {
         let each = matmul.m.saturating_mul(matmul.n).saturating_mul(matmul.k);
         let all = epilogue.rows().saturating_mul(matmul.k);
         let suits_library = matmul.m.min(matmul.n) > 1
+            && matmul.m * matmul.n >= MIN_LIBRARY_ELEMENTS
             && each >= MIN_LIBRARY_MATRIX
             && (register == Register::F64
                 || (register == Register::F32 && all >= MIN_POOL_PRODUCT));

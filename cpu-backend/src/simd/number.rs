@@ -1,5 +1,6 @@
 //! What generic loops need of the register types, one at a time and in vectors.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use bytemuck::Pod;
@@ -26,12 +27,12 @@ pub trait Number: Pod + PartialOrd + Send + Sync {
 
     #[inline(always)]
     fn lesser(self, other: Self) -> Self {
-        if (self < other) | self.is_unordered() { self } else { other }
+        select_unpredictable((self < other) | self.is_unordered(), self, other)
     }
 
     #[inline(always)]
     fn greater(self, other: Self) -> Self {
-        if (self > other) | self.is_unordered() { self } else { other }
+        select_unpredictable((self > other) | self.is_unordered(), self, other)
     }
 }
 

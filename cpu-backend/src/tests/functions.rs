@@ -54,8 +54,10 @@ fn assert_within(name: &str, bound: f64, errors: impl Iterator<Item = (f64, f64)
     assert!(worst <= bound, "{name} is off by {worst} ULP at {at:e}");
 }
 
+type Reference = fn(f64) -> f64;
+
 /// Each function, its reference, and its bound.
-const FUNCTIONS: &[(UnaryOp, fn(f64) -> f64, f64)] = &[
+const FUNCTIONS: &[(UnaryOp, Reference, f64)] = &[
     (UnaryOp::Exp, f64::exp, 2.0),
     (UnaryOp::Expm1, f64::exp_m1, 3.0),
     (UnaryOp::Log, f64::ln, 2.0),
@@ -126,6 +128,18 @@ fn the_end_of_a_line_gives_the_same_bits_as_the_rest() {
             for got in apply(DType::F32, op, &[3.0 * x.abs(); 127]) {
                 assert!(got.iter().all(|y| y.to_bits() == got[0].to_bits()), "{op:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn a_special_value_does_not_change_the_bits_of_its_neighbours() {
+    let mut values: Vec<f32> = noise(500, 7).iter().map(|x| 86.0 * x.abs() + 1e-3).collect();
+    let ordinary = [UnaryOp::Exp, UnaryOp::Log].map(|op| (op, apply(DType::F32, op, &values)));
+    values.push(f32::NAN);
+    for (op, without) in ordinary {
+        for (with, without) in apply(DType::F32, op, &values).iter().zip(without) {
+            assert!(with[..500] == without && with[500].is_nan(), "{op:?}");
         }
     }
 }

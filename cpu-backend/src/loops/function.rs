@@ -1,0 +1,246 @@
+//! Loops for the transcendental functions, which work on four vectors at a time.
+//!
+//! They leave the memory system idle, so they also prefetch: any operands after
+//! a call's inputs are slots of the next tile.
+
+use std::marker::PhantomData;
+
+use warpweft_core::UnaryOp;
+use warpweft_core::kernel::Register;
+
+use super::{Call, LoopFn, prefetch};
+use crate::math::{self, Float, Quad};
+use crate::simd::{Isa, Loop, SimdLevel};
+
+/// The most lanes in four vectors.
+const MAX_BLOCK: usize = 64;
+
+/// `None` if the function has no vectorised form for the type.
+pub fn unary(level: SimdLevel, op: UnaryOp, register: Register) -> Option<LoopFn> {
+    macro_rules! floats {
+        ($function:ident) => {
+            for_register!(register, T in [F32 F64] => level.compile::<Blocks<$function, T, 1>>())
+        };
+    }
+    match (op, register) {
+        (UnaryOp::Exp, _) => floats!(Exp),
+        (UnaryOp::Expm1, _) => floats!(Expm1),
+        (UnaryOp::Log, _) => floats!(Log),
+        (UnaryOp::Log1p, _) => floats!(Log1p),
+        (UnaryOp::Log2, _) => floats!(Log2),
+        (UnaryOp::Log10, _) => floats!(Log10),
+        (UnaryOp::Tanh, _) => floats!(Tanh),
+        (UnaryOp::Sin, Register::F32) => Some(level.compile::<Periodic<Sin>>()),
+        (UnaryOp::Cos, Register::F32) => Some(level.compile::<Periodic<Cos>>()),
+        (UnaryOp::Atan, Register::F32) => Some(level.compile::<Blocks<Atan, f32, 1>>()),
+        (UnaryOp::Erf, Register::F32) => Some(level.compile::<Blocks<Erf, f32, 1>>()),
+        _ => None,
+    }
+}
+
+pub fn power_f32(level: SimdLevel) -> LoopFn {
+    level.compile::<Blocks<Pow, f32, 2>>()
+}
+
+trait Function<T: Float, const INPUTS: usize> {
+    /// Whether the result of [`Self::of`] still needs [`Self::finish`].
+    const HAS_FINISH: bool = false;
+
+    fn of<S: Isa>(inputs: [Quad<T>; INPUTS]) -> Quad<T>;
+
+    /// Whether [`Self::of_ordinary`] may take this line of the first input.
+    #[inline(always)]
+    fn is_ordinary(_: &[T]) -> bool {
+        false
+    }
+
+    /// The same bits as [`Self::of`], with less work.
+    #[inline(always)]
+    fn of_ordinary<S: Isa>(inputs: [Quad<T>; INPUTS]) -> Quad<T> {
+        Self::of::<S>(inputs)
+    }
+
+    /// Slow last steps, which would hold up the next block if they were not a loop of their own.
+    #[inline(always)]
+    fn finish(_input: T, partial: T) -> T {
+        partial
+    }
+}
+
+macro_rules! functions {
+    ($([$($generic:tt)*] $name:ident: $type:ty, $inputs:literal = |$pattern:pat_param| $body:expr, {$($more:item)*})*) => {$(
+        struct $name;
+
+        impl<$($generic)*> Function<$type, $inputs> for $name {
+            #[inline(always)]
+            fn of<S: Isa>($pattern: [Quad<$type>; $inputs]) -> Quad<$type> {
+                $body
+            }
+
+            $($more)*
+        }
+    )*};
+}
+
+functions! {
+    [T: Float] Exp: T, 1 = |[x]| math::exp::<S, T>(x), {
+        #[inline(always)]
+        fn is_ordinary(line: &[T]) -> bool {
+            line.iter().fold(0, |most, x| most.max(x.top_bits() << 1)) < T::of(87.0).top_bits() << 1
+        }
+
+        #[inline(always)]
+        fn of_ordinary<S: Isa>([x]: [Quad<T>; 1]) -> Quad<T> {
+            math::moderate_exp::<S, T>(x)
+        }
+    }
+    [T: Float] Log: T, 1 = |[x]| math::log::<S, T>(x), {
+        #[inline(always)]
+        fn is_ordinary(line: &[T]) -> bool {
+            let above_least = |x: T| x.top_bits().wrapping_sub(T::MIN_NORMAL.top_bits());
+            line.iter().fold(0, |most, &x| most.max(above_least(x))) < above_least(T::GREATEST)
+        }
+
+        #[inline(always)]
+        fn of_ordinary<S: Isa>([x]: [Quad<T>; 1]) -> Quad<T> {
+            math::normal_log::<S, T>(x)
+        }
+    }
+    [T: Float] Tanh: T, 1 = |[x]| math::tanh_growth::<S, T>(x), {
+        const HAS_FINISH: bool = true;
+
+        #[inline(always)]
+        fn finish(x: T, growth: T) -> T {
+            math::tanh(x, growth)
+        }
+    }
+    [T: Float] Expm1: T, 1 = |[x]| math::expm1::<S, T>(x), {}
+    [T: Float] Log1p: T, 1 = |[x]| math::log1p::<S, T>(x), {}
+    [T: Float] Log2: T, 1 = |[x]| math::log2::<S, T>(x), {}
+    [T: Float] Log10: T, 1 = |[x]| math::log10::<S, T>(x), {}
+    [] Sin: f32, 1 = |[x]| math::sin::<S>(x), {}
+    [] Cos: f32, 1 = |[x]| math::cos::<S>(x), {}
+    [] Atan: f32, 1 = |[x]| math::atan::<S>(x), {}
+    [] Erf: f32, 1 = |[x]| math::erf::<S>(x), {}
+    [] Pow: f32, 2 = |[base, exponent]| math::pow::<S>(base, exponent), {}
+}
+
+struct Blocks<F, T, const INPUTS: usize>(PhantomData<(F, T)>);
+
+impl<F: Function<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Blocks<F, T, INPUTS> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
+        let (block, lanes) = (4 * T::width::<S>(), call.lanes);
+        let last = lanes.saturating_sub(block);
+        let (ahead, output) = (&call.operands[1 + INPUTS..], call.operand(0));
+        for line in 0..call.lines {
+            let mut sources: [_; INPUTS] =
+                std::array::from_fn(|i| call.operand(1 + i).line::<T>(line));
+            let mut target = output.line::<T>(line);
+            let mut padded;
+            // SAFETY: the caller vouches for the slots, and each block ends within its line.
+            unsafe {
+                let first_input = std::slice::from_raw_parts(sources[0], lanes);
+                if lanes < block {
+                    padded = ([[T::ONE; MAX_BLOCK]; INPUTS], [T::ONE; MAX_BLOCK]);
+                    for (source, padded) in sources.iter_mut().zip(&mut padded.0) {
+                        source.copy_to(padded.as_mut_ptr(), lanes);
+                        *source = padded.as_mut_ptr();
+                    }
+                    target = padded.1.as_mut_ptr();
+                }
+                let (is_ordinary, mut lane) = (F::is_ordinary(first_input), 0);
+                loop {
+                    for &slot in ahead {
+                        prefetch(call.slots[slot].line::<T>(line).wrapping_add(lane), block);
+                    }
+                    if is_ordinary {
+                        apply::<S, F, T, INPUTS, true>(sources, target, lane);
+                    } else {
+                        apply::<S, F, T, INPUTS, false>(sources, target, lane);
+                    }
+                    if lane == last {
+                        break;
+                    }
+                    lane = last.min(lane + block);
+                }
+                if lanes < block {
+                    target.copy_to(output.line(line), lanes);
+                }
+                if F::HAS_FINISH {
+                    for (y, &x) in output.write(line, lanes).iter_mut().zip(first_input) {
+                        *y = F::finish(x, *y);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// One block. Going through local arrays shows the compiler that nothing overlaps.
+#[inline(always)]
+unsafe fn apply<
+    S: Isa,
+    F: Function<T, INPUTS>,
+    T: Float,
+    const INPUTS: usize,
+    const ORDINARY: bool,
+>(
+    sources: [*mut T; INPUTS],
+    target: *mut T,
+    first_lane: usize,
+) {
+    let width = T::width::<S>();
+    let (mut inputs, mut outputs) = ([[T::ZERO; MAX_BLOCK]; INPUTS], [T::ZERO; MAX_BLOCK]);
+    for (input, source) in inputs.iter_mut().zip(sources) {
+        // SAFETY: the caller vouches for the block.
+        unsafe { source.add(first_lane).copy_to_nonoverlapping(input.as_mut_ptr(), 4 * width) };
+    }
+    for lane in 0..width {
+        let [a, b, c, d] = [lane, lane + width, lane + 2 * width, lane + 3 * width];
+        let mut quads = [[T::ZERO; 4]; INPUTS];
+        for (quad, input) in quads.iter_mut().zip(&inputs) {
+            *quad = [input[a], input[b], input[c], input[d]];
+        }
+        [outputs[a], outputs[b], outputs[c], outputs[d]] =
+            if ORDINARY { F::of_ordinary::<S>(quads) } else { F::of::<S>(quads) };
+    }
+    // SAFETY: as above.
+    unsafe { target.add(first_lane).copy_from_nonoverlapping(outputs.as_ptr(), 4 * width) };
+}
+
+trait LongReduction: Function<f32, 1> {
+    const OF_HUGE: fn(f32) -> f32;
+}
+
+impl LongReduction for Sin {
+    const OF_HUGE: fn(f32) -> f32 = libm::sinf;
+}
+
+impl LongReduction for Cos {
+    const OF_HUGE: fn(f32) -> f32 = libm::cosf;
+}
+
+/// Runs the vectorised function, then redoes the lanes that were too large for it.
+struct Periodic<F>(PhantomData<F>);
+
+impl<F: LongReduction> Loop for Periodic<F> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(simd: S, call: &Call<'_>) {
+        // SAFETY: the caller vouches for the slots.
+        unsafe { Blocks::<F, f32, 1>::run(simd, call) };
+        for line in 0..call.lines {
+            // SAFETY: as above.
+            let (output, input): (&mut [f32], &[f32]) = unsafe {
+                (call.operand(0).write(line, call.lanes), call.operand(1).read(line, call.lanes))
+            };
+            if input.iter().fold(false, |any, &x| any | math::needs_long_reduction(x)) {
+                for (y, &x) in output.iter_mut().zip(input) {
+                    if math::needs_long_reduction(x) {
+                        *y = F::OF_HUGE(x);
+                    }
+                }
+            }
+        }
+    }
+}
