@@ -8,6 +8,7 @@ use warpweft_core::kernel::{Access, Level};
 use super::{Binding, Layout, Op, Segment, SlotPlan, Source};
 use crate::loops::Detail;
 use crate::loops::chain::{Action, Link, MAX_LINKS};
+use crate::loops::function::MAX_PREFETCHES;
 
 /// A smaller stream is probably in cache already.
 const MIN_STREAM_BYTES: u64 = 1 << 20;
@@ -64,15 +65,21 @@ pub fn add(
     }
     let mut taken = vec![0; segment.ops.len()];
     for binding in ahead {
-        let able = |op: &Op| op.slack > 0 && op.element_size == binding.element_size;
-        let candidates = segment.ops.iter_mut().zip(&mut taken).filter(|(op, _)| able(op));
+        let able = |op: &Op, taken: u64| {
+            let has_room = match &op.detail {
+                Detail::Chain(links) => links.len() < MAX_LINKS,
+                _ => taken < MAX_PREFETCHES as u64,
+            };
+            op.slack > 0 && op.element_size == binding.element_size && has_room
+        };
+        let candidates =
+            segment.ops.iter_mut().zip(&mut taken).filter(|(op, taken)| able(op, **taken));
         let Some((op, taken)) = candidates.max_by_key(|(op, taken)| 8 * op.slack / (**taken + 1))
         else {
             continue;
         };
         *taken += 1;
         match &mut op.detail {
-            Detail::Chain(links) if links.len() == MAX_LINKS => continue,
             Detail::Chain(links) => {
                 links.push(Link { action: Action::Prefetch, operand: binding.slot })
             }

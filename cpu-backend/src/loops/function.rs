@@ -12,6 +12,8 @@ use super::{Call, LoopFn, prefetch};
 use crate::math::{self, Float, Quad};
 use crate::simd::{Isa, Loop, SimdLevel};
 
+/// The most slots that a call prefetches.
+pub const MAX_PREFETCHES: usize = 2;
 /// The most lanes in four vectors.
 const MAX_BLOCK: usize = 64;
 
@@ -43,9 +45,6 @@ pub fn power_f32(level: SimdLevel) -> LoopFn {
 }
 
 trait Function<T: Float, const INPUTS: usize> {
-    /// Whether the result of [`Self::of`] still needs [`Self::finish`].
-    const HAS_FINISH: bool = false;
-
     fn of<S: Isa>(inputs: [Quad<T>; INPUTS]) -> Quad<T>;
 
     /// Whether [`Self::of_ordinary`] may take this line of the first input.
@@ -58,12 +57,6 @@ trait Function<T: Float, const INPUTS: usize> {
     #[inline(always)]
     fn of_ordinary<S: Isa>(inputs: [Quad<T>; INPUTS]) -> Quad<T> {
         Self::of::<S>(inputs)
-    }
-
-    /// Slow last steps, which would hold up the next block if they were not a loop of their own.
-    #[inline(always)]
-    fn finish(_input: T, partial: T) -> T {
-        partial
     }
 }
 
@@ -106,14 +99,7 @@ functions! {
             math::normal_log::<S, T>(x)
         }
     }
-    [T: Float] Tanh: T, 1 = |[x]| math::tanh_growth::<S, T>(x), {
-        const HAS_FINISH: bool = true;
-
-        #[inline(always)]
-        fn finish(x: T, growth: T) -> T {
-            math::tanh(x, growth)
-        }
-    }
+    [T: Float] Tanh: T, 1 = |[x]| math::tanh::<S, T>(x), {}
     [T: Float] Expm1: T, 1 = |[x]| math::expm1::<S, T>(x), {}
     [T: Float] Log1p: T, 1 = |[x]| math::log1p::<S, T>(x), {}
     [T: Float] Log2: T, 1 = |[x]| math::log2::<S, T>(x), {}
@@ -137,6 +123,10 @@ impl<F: Function<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Blocks<F, T
             let mut sources: [_; INPUTS] =
                 std::array::from_fn(|i| call.operand(1 + i).line::<T>(line));
             let mut target = output.line::<T>(line);
+            // Fetching the input again costs less than asking whether there is a stream.
+            let upcoming: [_; MAX_PREFETCHES] = std::array::from_fn(|i| {
+                ahead.get(i).map_or(sources[0], |&slot| call.slots[slot].line::<T>(line))
+            });
             let mut padded;
             // SAFETY: the caller vouches for the slots, and each block ends within its line.
             unsafe {
@@ -151,8 +141,8 @@ impl<F: Function<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Blocks<F, T
                 }
                 let (is_ordinary, mut lane) = (F::is_ordinary(first_input), 0);
                 loop {
-                    for &slot in ahead {
-                        prefetch(call.slots[slot].line::<T>(line).wrapping_add(lane), block);
+                    for start in upcoming {
+                        prefetch(start.wrapping_add(lane), block);
                     }
                     if is_ordinary {
                         apply::<S, F, T, INPUTS, true>(sources, target, lane);
@@ -166,11 +156,6 @@ impl<F: Function<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Blocks<F, T
                 }
                 if lanes < block {
                     target.copy_to(output.line(line), lanes);
-                }
-                if F::HAS_FINISH {
-                    for (y, &x) in output.write(line, lanes).iter_mut().zip(first_input) {
-                        *y = F::finish(x, *y);
-                    }
                 }
             }
         }

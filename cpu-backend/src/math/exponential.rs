@@ -1,6 +1,6 @@
 //! eˣ and the functions that are built on it.
 
-use std::f64::consts::LOG2_E;
+use std::f64::consts::{LN_2, LOG2_E};
 
 use super::{Float, Quad, at_most, choose, log, polynomial};
 use crate::simd::{Isa, Number};
@@ -40,20 +40,14 @@ pub fn exp<S: Isa, T: Float>(x: Quad<T>) -> Quad<T> {
     })
 }
 
-/// `(n + ROUNDER, eʳ − 1)`, with `n` and `r` as in [`reduce`].
-#[inline(always)]
-fn reduced_expm1<S: Isa, T: Float>(x: Quad<T>) -> (Quad<T>, Quad<T>) {
-    let (rounded, r) = reduce::<S, T>(x);
-    let series = polynomial::<S, T>(r, T::EXP_SERIES);
-    (rounded, each!(|series, r| series.times_plus::<S>(r * r, r)))
-}
-
 #[inline(always)]
 pub fn expm1<S: Isa, T: Float>(x: Quad<T>) -> Quad<T> {
     // Beyond this, either the 1 or the power is too small to count.
     let limit = T::of(50.0);
     let clamped = each!(|x| -at_most(-at_most(x, T::EXP_RANGE[1]), limit));
-    let (rounded, small) = reduced_expm1::<S, T>(clamped);
+    let (rounded, r) = reduce::<S, T>(clamped);
+    let series = polynomial::<S, T>(r, T::EXP_SERIES);
+    let small = each!(|series, r| series.times_plus::<S>(r * r, r));
     each!(|x, rounded, small| {
         let [first, second] = T::powers_of_two(rounded);
         let moderate = (first * second).times_plus::<S>(small, first * second - T::ONE);
@@ -61,18 +55,21 @@ pub fn expm1<S: Isa, T: Float>(x: Quad<T>) -> Quad<T> {
     })
 }
 
-/// e²ˣ − 1 for |x|, which [`tanh`] takes. It stops growing once that would give 1.
+/// With |x| = n·ln 2 / 2 + r, this is the addition formula for tanh(r) and
+/// tanh(n·ln 2 / 2) = (2ⁿ − 1) / (2ⁿ + 1).
 #[inline(always)]
-pub fn tanh_growth<S: Isa, T: Float>(x: Quad<T>) -> Quad<T> {
-    let doubled = each!(|x| at_most((x + x).with_sign_of(T::ONE), T::of(40.0)));
-    let (rounded, small) = reduced_expm1::<S, T>(doubled);
-    let scale = each!(|rounded| T::power_of_two(rounded));
-    each!(|scale, small| scale.times_plus::<S>(small, scale - T::ONE))
-}
-
-#[inline(always)]
-pub fn tanh<T: Float>(x: T, growth: T) -> T {
-    (growth / (growth + T::of(2.0))).with_sign_of(x)
+pub fn tanh<S: Isa, T: Float>(x: Quad<T>) -> Quad<T> {
+    let a = each!(|x| at_most(x.with_sign_of(T::ONE), T::of(20.0)));
+    let rounded = each!(|a| a.times_plus::<S>(T::of(2.0 * LOG2_E), T::ROUNDER));
+    // One part of ln 2 is enough, because the function flattens as `n` grows.
+    let r = each!(|a, rounded| (rounded - T::ROUNDER).times_plus::<S>(T::of(-0.5 * LN_2), a));
+    let z = each!(|r| r * r);
+    let series = polynomial::<S, T>(z, T::TANH_SERIES);
+    let t = each!(|series, z, r| series.times_plus::<S>(z * r, r));
+    each!(|x, rounded, t| {
+        let (below, above) = (T::power_of_two(rounded) - T::ONE, T::power_of_two(rounded) + T::ONE);
+        (t.times_plus::<S>(above, below) / t.times_plus::<S>(below, above)).with_sign_of(x)
+    })
 }
 
 /// erf(x) / x − 1 in x², for |x| ≤ 1.

@@ -25,7 +25,7 @@ mod logarithm;
 pub mod narrow;
 mod trigonometric;
 
-pub use exponential::{erf, exp, expm1, moderate_exp, pow, tanh, tanh_growth};
+pub use exponential::{erf, exp, expm1, moderate_exp, pow, tanh};
 pub use logarithm::{log, log1p, log2, log10, normal_log};
 pub use trigonometric::{atan, cos, needs_long_reduction, sin};
 
@@ -46,6 +46,8 @@ pub trait Float: Real {
     const EXP_SERIES: &[Self];
     /// (2 atanh(s) / s − 2) / s² in s², for |s| ≤ 0.172.
     const LOG_SERIES: &[Self];
+    /// (tanh(r) / r − 1) / r² in r², for |r| ≤ ln 2 / 4.
+    const TANH_SERIES: &[Self];
 
     fn of(value: f64) -> Self;
     fn with_sign_of(self, other: Self) -> Self;
@@ -119,6 +121,7 @@ impl Float for f32 {
     const EXP_RANGE: [f32; 2] = [-104.0, 89.0];
     const EXP_SERIES: &[f32] =
         &[0.499_999_97, 0.166_665_46, 0.041_667_435, 0.008_366_259, 0.001_387_064_6];
+    const TANH_SERIES: &[f32] = &[-0.333_312_72, 0.131_105_62];
     const LOG_SERIES: &[f32] = &[0.666_667_76, 0.399_775_8, 0.298_709_18];
 }
 
@@ -135,6 +138,16 @@ impl Float for f64 {
         }
         series
     };
+    const TANH_SERIES: &[f64] = &[
+        -1.0 / 3.0,
+        2.0 / 15.0,
+        -17.0 / 315.0,
+        62.0 / 2835.0,
+        -1382.0 / 155_925.0,
+        21_844.0 / 6_081_075.0,
+        -929_569.0 / 638_512_875.0,
+        6_404_582.0 / 10_854_718_875.0,
+    ];
     const LOG_SERIES: &[f64] = &{
         let (mut series, mut k) = ([0.0; 10], 0);
         while k < series.len() {
