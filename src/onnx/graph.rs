@@ -33,9 +33,14 @@ pub struct Graph {
 }
 
 impl Node {
-    pub fn error(&self, reason: impl ToString) -> Error {
+    /// Names this node as the place where `error` arose.
+    pub fn blame(&self, error: Error) -> Error {
+        let reason = match error.kind() {
+            ErrorKind::ModelNode { reason, .. } => reason.clone(),
+            _ => error.to_string(),
+        };
         let (node, operator) = (self.name.clone(), self.operator.name.into());
-        ErrorKind::ModelNode { node, operator, reason: reason.to_string() }.into()
+        ErrorKind::ModelNode { node, operator, reason }.into()
     }
 }
 
@@ -59,7 +64,7 @@ impl Graph {
         for node in live.into_iter().rev() {
             let is_constant = |&slot: &Slot| slot >= self.inputs.len() && values[slot].is_some();
             if node.inputs.iter().flatten().all(is_constant) {
-                self.apply(&node, &mut values).map_err(|error| node.error(error))?;
+                self.apply(&node, &mut values).map_err(|error| node.blame(error))?;
             } else {
                 self.nodes.push(node);
             }
@@ -91,7 +96,7 @@ impl Graph {
             *slot = given.or(slot.take());
         }
         for node in &self.nodes {
-            self.apply(node, &mut values).map_err(|error| node.error(error))?;
+            self.apply(node, &mut values).map_err(|error| node.blame(error))?;
         }
         let output = |(port, &slot): (&Port, &Slot)| {
             let tensor = &values[slot].as_ref().expect("each output is defined").tensor;

@@ -138,14 +138,11 @@ impl Importer<'_> {
         // A node need not have a name, but its output does.
         let name = proto.output.first().filter(|_| proto.name.is_empty()).unwrap_or(&proto.name);
         let node = Node { name: name.clone(), operator, attributes, inputs, outputs };
-        match node.inputs.len() {
-            got if got > operator.max_inputs => Err(node.error(ErrorKind::Arity {
-                name: "inputs",
-                got,
-                needed: operator.max_inputs,
-            })),
-            _ => Ok(node),
+        let (got, needed) = (node.inputs.len(), operator.max_inputs);
+        if got > needed {
+            return Err(node.blame(ErrorKind::Arity { name: "inputs", got, needed }.into()));
         }
+        Ok(node)
     }
 
     fn attribute(&self, proto: &AttributeProto) -> Result<Attribute> {

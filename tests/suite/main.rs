@@ -6,4 +6,7 @@ mod support;
 
 mod counts;
 mod evaluation;
+mod files;
+mod onnx;
 mod planner;
+mod printing;

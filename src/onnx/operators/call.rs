@@ -1,7 +1,6 @@
 //! What a lowering sees of its node: the inputs, the attributes and the model's opset.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 
 use crate::onnx::value::Value;
 use crate::{Error, ErrorKind, Result, Tensor};
@@ -26,13 +25,15 @@ pub struct Call<'a> {
     pub inputs: Vec<Option<&'a Value>>,
 }
 
-pub fn bad_operand(name: &'static str, value: impl Display, needed: &'static str) -> Error {
-    ErrorKind::Argument { name, value: value.to_string(), needed }.into()
+/// The graph fills in which node it is.
+pub fn bad_node(reason: impl Into<String>) -> Error {
+    ErrorKind::ModelNode { node: String::new(), operator: String::new(), reason: reason.into() }
+        .into()
 }
 
 /// An attribute or input that has no default.
 pub fn required<T>(name: &'static str, found: Option<T>) -> Result<T> {
-    found.ok_or_else(|| bad_operand(name, "missing", "given"))
+    found.ok_or_else(|| bad_node(format!("`{name}` is missing")))
 }
 
 /// An axis attribute as the tensor ops take it. One too large to convert stays out of range.
@@ -50,8 +51,8 @@ impl Call<'_> {
     }
 
     pub fn input(&self, position: usize) -> Result<&Tensor> {
-        let missing = || bad_operand("inputs", format!("without number {position}"), "complete");
-        self.optional_input(position).ok_or_else(missing)
+        self.optional_input(position)
+            .ok_or_else(|| bad_node(format!("input {position} is missing")))
     }
 
     /// Refuses inputs of mixed types, which the tensor ops would promote and ONNX does not.
@@ -60,7 +61,7 @@ impl Call<'_> {
         for value in self.inputs.iter().flatten() {
             let dtype = value.tensor.dtype()?;
             if dtype != first {
-                return Err(bad_operand("inputs", format!("{first} and {dtype}"), "of one type"));
+                return Err(bad_node(format!("its inputs mix {first} and {dtype}")));
             }
         }
         Ok(())
@@ -78,7 +79,8 @@ impl Call<'_> {
         needed: &'static str,
         read: fn(&Attribute) -> Option<T>,
     ) -> Result<Option<T>> {
-        let checked = |found| read(found).ok_or_else(|| bad_operand(name, "another kind", needed));
+        let checked =
+            |found| read(found).ok_or_else(|| bad_node(format!("`{name}` is not {needed}")));
         self.attributes.get(name).map(checked).transpose()
     }
 
@@ -111,7 +113,9 @@ impl Call<'_> {
     /// operator's entry in the table must have that input among its `shape_operands`.
     pub fn integers(&self, name: &'static str, position: usize) -> Result<Option<Vec<i64>>> {
         match (self.value(position), self.ints(name)?) {
-            (Some(_), Some(_)) => Err(bad_operand(name, "given twice", "an input or an attribute")),
+            (Some(_), Some(_)) => {
+                Err(bad_node(format!("`{name}` is both an input and an attribute")))
+            }
             (Some(input), None) => input.integers().map(Some),
             (None, attribute) => Ok(attribute),
         }

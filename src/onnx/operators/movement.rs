@@ -1,6 +1,6 @@
 //! Operators that pick and rearrange elements.
 
-use super::call::{bad_operand, required, to_axis};
+use super::call::{bad_node, required, to_axis};
 use super::{Call, Lowered};
 use crate::{Axes, SliceItem, Tensor};
 
@@ -13,8 +13,7 @@ pub fn reshape(call: &Call) -> Lowered {
     let (own, mut dims) = (x.shape()?, required("shape", call.integers("shape", 1)?)?);
     if !call.flag("allowzero", false)? {
         for (axis, dim) in dims.iter_mut().enumerate().filter(|(_, dim)| **dim == 0) {
-            let absent =
-                || bad_operand("shape", format!("0 on axis {axis}"), "0 only on the input's axes");
+            let absent = || bad_node(format!("`shape` copies axis {axis}, which {own} lacks"));
             *dim = *own.get(axis).ok_or_else(absent)? as i64;
         }
     }
@@ -49,7 +48,7 @@ pub fn slice(call: &Call) -> Lowered {
     let steps = call.integers("steps", 4)?.unwrap_or_else(|| vec![1; starts.len()]);
     for (name, list) in [("ends", &ends), ("axes", &axes), ("steps", &steps)] {
         if list.len() != starts.len() {
-            return Err(bad_operand(name, format!("{list:?}"), "as long as `starts`"));
+            return Err(bad_node(format!("`{name}` is {list:?}, but `starts` is {starts:?}")));
         }
     }
     let mut items = vec![SliceItem::from(..); shape.len()];

@@ -1,6 +1,6 @@
 //! Operators whose results are known without running anything.
 
-use super::call::bad_operand;
+use super::call::bad_node;
 use super::{Attribute, Call, Lowered};
 use crate::Tensor;
 
@@ -14,7 +14,7 @@ pub fn constant(call: &Call) -> Lowered {
         [&Attribute::Int(value)] => value.into(),
         [Attribute::Floats(values)] => values.clone().into(),
         [Attribute::Ints(values)] => values.clone().into(),
-        _ => return Err(bad_operand("value", "missing or repeated", "given once")),
+        _ => return Err(bad_node("it needs exactly one value")),
     }])
 }
 
