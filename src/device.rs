@@ -63,6 +63,8 @@ impl fmt::Display for Backend {
 pub struct DeviceOptions {
     threads: Option<usize>,
     baseline: bool,
+    features: Vec<String>,
+    limits: Vec<(String, u64)>,
 }
 
 impl DeviceOptions {
@@ -80,6 +82,20 @@ impl DeviceOptions {
     /// the least capable browser would do.
     pub fn baseline(self, baseline: bool) -> Self {
         Self { baseline, ..self }
+    }
+
+    /// Asks a wgpu device for a feature that your own use of it needs, by WebGPU's name, such as
+    /// `"shader-f16"`. An adapter that lacks it is an error, even for [`Backend::Auto`].
+    pub fn feature(mut self, name: impl Into<String>) -> Self {
+        self.features.push(name.into());
+        self
+    }
+
+    /// Requires a limit by WebGPU's name, such as `"maxBufferSize"`. A wgpu device gets the best
+    /// limits that its adapter has, so this only makes one that falls short an error.
+    pub fn limit(mut self, name: impl Into<String>, value: u64) -> Self {
+        self.limits.push((name.into(), value));
+        self
     }
 }
 
@@ -158,8 +174,11 @@ impl Device {
         let gpu = match backend {
             Backend::Cpu => None,
             Backend::Cuda => return Err(not_built(backend)),
-            Backend::Wgpu => Some(open_wgpu(true, options.baseline).await?),
-            Backend::Auto => open_wgpu(false, options.baseline).await.ok(),
+            Backend::Wgpu => Some(open_wgpu(true, options).await?),
+            Backend::Auto => match open_wgpu(false, options).await {
+                Err(error) if matches!(error.kind(), ErrorKind::Unavailable { .. }) => None,
+                opened => Some(opened?),
+            },
         };
         Ok(gpu.map(|gpu| Device(runtime::Device::new(gpu, cpu.0.backends(), false))).unwrap_or(cpu))
     }
@@ -218,13 +237,15 @@ fn not_built(backend: Backend) -> Error {
 }
 
 #[cfg(feature = "wgpu")]
-async fn open_wgpu(allow_software: bool, baseline: bool) -> Result<Arc<dyn Engine>> {
+async fn open_wgpu(allow_software: bool, options: &DeviceOptions) -> Result<Arc<dyn Engine>> {
+    let DeviceOptions { baseline, features, limits, .. } = options.clone();
     let options = warpweft_wgpu::Options { allow_software, baseline };
-    Ok(Arc::new(warpweft_wgpu::WgpuBackend::open(options).await?))
+    let requirements = warpweft_wgpu::Requirements { features, limits };
+    Ok(Arc::new(warpweft_wgpu::WgpuBackend::open_with(options, &requirements).await?))
 }
 
 #[cfg(not(feature = "wgpu"))]
-async fn open_wgpu(_allow_software: bool, _baseline: bool) -> Result<Arc<dyn Engine>> {
+async fn open_wgpu(_allow_software: bool, _options: &DeviceOptions) -> Result<Arc<dyn Engine>> {
     Err(not_built(Backend::Wgpu))
 }
 

@@ -15,6 +15,8 @@
 //! op returns a tensor that carries its [`Error`] to the read.
 
 mod axes;
+#[cfg(target_arch = "wasm32")]
+mod canvas;
 mod compile;
 mod current;
 mod device;
@@ -22,16 +24,21 @@ mod display;
 mod element;
 mod eval;
 mod files;
+#[cfg(feature = "wgpu")]
+pub mod gpu;
 #[cfg(feature = "npz")]
 pub mod npz;
 #[cfg(feature = "onnx")]
 pub mod onnx;
 mod operand;
 mod ops;
+mod pixels;
 mod scope;
 mod tensor;
 
 pub use axes::{Axes, keep};
+#[cfg(target_arch = "wasm32")]
+pub use canvas::{Canvas, draw};
 pub use compile::{Compiled, compile};
 pub use current::{current_device, set_device, with_device};
 pub use device::{Backend, Device, DeviceOptions};
@@ -44,6 +51,7 @@ pub use ops::indexing::{IndexMode, TakeOptions};
 pub use ops::ranges::{ArangeOptions, Interval, LinspaceOptions};
 pub use ops::slice::SliceItem;
 pub use ops::statistics::VarOptions;
+pub use pixels::{ColorOptions, Colormap};
 pub use tensor::Tensor;
 pub use warpweft_core::backend::Counters;
 pub use warpweft_core::runtime::{ExplainedStep, Explanation};

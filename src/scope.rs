@@ -34,12 +34,18 @@ pub(crate) fn try_op(name: &'static str, body: impl FnOnce() -> Result<Node>) ->
     if OUTERMOST.get().is_some() {
         return Tensor::new(body());
     }
-    let site = Site { op: name, location: Location::caller() };
+    let site = site_of(name);
     OUTERMOST.set(Some(site));
     let outermost = Outermost;
     let result = body();
     drop(outermost);
     finish(result, site)
+}
+
+/// The caller's call of the op `name`.
+#[track_caller]
+pub(crate) fn site_of(name: &'static str) -> Site {
+    Site { op: name, location: Location::caller() }
 }
 
 fn finish(result: Result<Node>, site: Site) -> Tensor {

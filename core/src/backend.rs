@@ -136,7 +136,7 @@ pub struct Batch<'a> {
 ///
 /// A failure that shows only later, such as a lost device, must come back from
 /// `read` for every buffer that it spoiled.
-pub trait Backend: Shareable {
+pub trait Backend: Any + Shareable {
     /// What this backend is.
     fn describe(&self) -> &Description;
 

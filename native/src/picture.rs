@@ -4,79 +4,42 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use warpweft::{DType, Tensor};
+use warpweft::{Colormap, Tensor};
 
 use crate::{Failure, Result};
 
-/// Black through violet and orange to white, as evenly spaced colours.
-const PALETTE: [[f32; 3]; 6] = [
-    [0.0, 0.0, 0.03],
-    [0.16, 0.07, 0.38],
-    [0.55, 0.16, 0.50],
-    [0.90, 0.36, 0.33],
-    [1.0, 0.72, 0.36],
-    [1.0, 1.0, 0.92],
-];
-
-/// Stretches the finite values to span 0 to 1. NaN becomes 0.
-fn normalise(values: &Tensor) -> Tensor {
-    let finite = values.isfinite();
-    let (least, greatest) = (
-        finite.where_(values, f64::INFINITY).min(..),
-        finite.where_(values, f64::NEG_INFINITY).max(..),
-    );
-    let stretched = ((values - &least) / (greatest - least)).clip(0, 1);
-    stretched.isnan().where_(0, stretched)
-}
-
-fn apply_palette(levels: &Tensor) -> Tensor {
-    let distances = levels.expand_dims(-1) * (PALETTE.len() - 1) - Tensor::arange(PALETTE.len());
-    (1 - distances.abs()).maximum(0).matmul(PALETTE)
-}
-
-/// The tensor's height, width and channels, and its samples.
-fn samples(tensor: &Tensor, path: &Path) -> Result<([usize; 3], Vec<u8>)> {
+/// The tensor's height and width, and its RGBA samples. Leading axes of length 1 are ignored.
+fn samples(tensor: &Tensor, path: &Path) -> Result<([usize; 2], Vec<u8>)> {
     let shape = tensor.shape()?;
-    let mut dims = if shape.size() == 0 { &[] } else { &shape[..] };
+    let mut dims = &shape[..];
     while let [1, rest @ ..] = dims
         && !matches!(dims, [_, _] | [_, _, 3 | 4] | [_])
     {
         dims = rest;
     }
-    let values = tensor.astype(DType::F32);
-    let (size, levels) = match *dims {
-        [height, width] | [height, width, 1] => {
-            ([height, width, 3], apply_palette(&normalise(&values)))
-        }
-        [height, width, channels @ (3 | 4)] => {
-            let is_float = tensor.dtype()?.is_float();
-            ([height, width, channels], if is_float { values } else { values / 255 })
-        }
-        _ => {
-            return Err(Failure::file(
-                path,
-                format_args!(
-                    "cannot draw the shape {shape}; it needs [height, width] or [height, width, 3 or 4]"
-                ),
-            ));
-        }
+    let pixels = tensor.reshape(dims).to_rgba(Colormap::Magma);
+    let Ok(size) = pixels.shape() else {
+        let needed = "[height, width] or [height, width, 3 or 4]";
+        return Err(Failure::file(
+            path,
+            format_args!("cannot draw the shape {shape}; it needs {needed}"),
+        ));
     };
-    Ok((size, (levels * 255).round().astype(DType::U8).to_vec()?))
+    Ok(([size[0], size[1]], pixels.to_vec()?))
 }
 
-fn encode([height, width, channels]: [usize; 3], samples: &[u8]) -> std::io::Result<Vec<u8>> {
+fn encode([height, width]: [usize; 2], samples: &[u8]) -> std::io::Result<Vec<u8>> {
     let side = |length| u32::try_from(length).map_err(std::io::Error::other);
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, side(width)?, side(height)?);
-    encoder.set_color(if channels == 4 { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_color(png::ColorType::Rgba);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(samples)?;
     writer.finish()?;
     Ok(bytes)
 }
 
-/// Draws one channel through the palette, from its least value to its greatest.
-/// Colour channels run from 0 to 1 as floats, and from 0 to 255 as integers.
+/// Saves the pixels of [`Tensor::to_rgba`], with the magma colormap.
 pub fn save(tensor: &Tensor, path: &Path) -> Result {
     let (size, samples) = samples(tensor, path)?;
     let write = || -> std::io::Result<()> {

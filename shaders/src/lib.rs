@@ -25,6 +25,9 @@ use warpweft_core::kernel::Step;
 use grid::Grid;
 pub use parameters::Word;
 
+/// The render shader that paints packed pixels. Its header gives its contract.
+pub const PAINT: &str = include_str!("../wgsl/paint.wgsl");
+
 /// Invocations in every workgroup, which is the most that WebGPU guarantees.
 const WORKGROUP: u64 = 256;
 

@@ -8,5 +8,9 @@ mod counts;
 mod evaluation;
 mod files;
 mod onnx;
+mod pixels;
+mod planner;
 mod planner;
 mod printing;
+#[cfg(feature = "wgpu")]
+mod sharing;

@@ -1,10 +1,11 @@
 //! Chooses an adapter, opens its device, and describes what it can do.
 
 use warpweft_core::backend::Description;
+use warpweft_core::{Error, ErrorKind, Result};
 use warpweft_shaders::Target;
 use wgpu::{Adapter, AdapterInfo, DeviceType, Features, Instance, Limits, PowerPreference};
 
-use crate::{NAME, Options};
+use crate::{NAME, Options, Requirements};
 
 /// naga reaches the bits of an `f64` only through a `u64`.
 const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
@@ -26,14 +27,14 @@ pub struct Opened {
 }
 
 /// Opens the best adapter that `options` allow, or gives the reason why not.
-pub async fn open(options: Options) -> Result<Opened, String> {
-    let adapter = choose().await?;
+pub async fn open(options: Options, requirements: &Requirements) -> Result<Opened> {
+    let adapter = choose().await.map_err(unavailable)?;
     let info = adapter.get_info();
     let name = if info.name.is_empty() { "unnamed adapter" } else { &info.name };
     if info.device_type == DeviceType::Cpu && !options.allow_software {
-        return Err(format!(
+        return Err(unavailable(format!(
             "the only adapter is a software one, {name}; ask for wgpu by name to use it"
-        ));
+        )));
     }
     let (required_limits, required_features) = match options.baseline {
         true => (Limits::default(), Features::empty()),
@@ -41,14 +42,18 @@ pub async fn open(options: Options) -> Result<Opened, String> {
         false => (adapter.limits(), Features::empty()),
     };
     if !is_enough(&required_limits) {
-        return Err(format!("{name} is below WebGPU's default limits for compute shaders"));
+        return Err(unavailable(format!(
+            "{name} is below WebGPU's default limits for compute shaders"
+        )));
     }
+    let required_features =
+        required_features | requirements.check(adapter.features(), &required_limits)?;
     let descriptor =
         wgpu::DeviceDescriptor { required_limits, required_features, ..Default::default() };
     let (device, queue) = adapter
         .request_device(&descriptor)
         .await
-        .map_err(|error| format!("cannot open {name}: {error}"))?;
+        .map_err(|error| unavailable(format!("cannot open {name}: {error}")))?;
 
     let limits = &descriptor.required_limits;
     let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
@@ -66,6 +71,10 @@ pub async fn open(options: Options) -> Result<Opened, String> {
         budget: target.budget(),
     };
     Ok(Opened { device, queue, target, description })
+}
+
+fn unavailable(reason: String) -> Error {
+    ErrorKind::Unavailable { backend: NAME, reason }.into()
 }
 
 async fn choose() -> Result<Adapter, String> {

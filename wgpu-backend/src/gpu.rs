@@ -1,7 +1,7 @@
 //! The device and its queue, with every error caught and put down to what it spoiled.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Once};
 
 use warpweft_core::backend::Counters;
 use warpweft_core::{Error, ErrorKind, Result, lock};
@@ -18,6 +18,8 @@ const MAX_UNSENT_BYTES: u64 = 64 << 20;
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// Replaces the handler of uncaptured errors.
+    pub on_first_share: Once,
     platform: Platform,
     /// Spoiled when the device is lost, which spoils everything.
     health: Health,
@@ -57,7 +59,13 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error| stray.spoil(device_error(error))));
         let platform = Platform::new(&device, &queue);
         let (counters, turn, unsent_bytes) = Default::default();
-        Gpu { device, queue, platform, health, counters, turn, unsent_bytes }
+        let on_first_share = Once::new();
+        Gpu { device, queue, on_first_share, platform, health, counters, turn, unsent_bytes }
+    }
+
+    /// Fails if the device is known to be lost.
+    pub fn check(&self) -> Result<()> {
+        self.health.check()
     }
 
     pub fn counters(&self) -> MutexGuard<'_, Counters> {

@@ -9,26 +9,35 @@ mod adapter;
 mod gpu;
 mod health;
 mod launch;
+mod paint;
 mod pipelines;
 mod platform;
 mod pool;
+mod requirements;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
 use std::sync::Arc;
 
+use warpweft_core::Result;
 use warpweft_core::backend::{
     Backend, Batch, Buffer, Counters, Description, HostData, Pending, PreparedStep,
 };
 use warpweft_core::kernel::Step;
-use warpweft_core::{ErrorKind, Result};
 use warpweft_shaders::{Target, generate};
 
 use gpu::Gpu;
 use launch::Prepared;
+use paint::Painters;
 use pipelines::Pipelines;
 use pool::{Pool, Purpose};
+pub use requirements::Requirements;
+pub use sharing::check_copy;
+#[cfg(target_arch = "wasm32")]
+pub use sharing::copy_from_browser;
+pub use wgpu;
 
 const NAME: &str = "wgpu";
 
@@ -48,6 +57,7 @@ pub struct WgpuBackend {
     gpu: Arc<Gpu>,
     pool: Arc<Pool>,
     pipelines: Pipelines,
+    painters: Painters,
 }
 
 impl WgpuBackend {
@@ -55,15 +65,19 @@ impl WgpuBackend {
     ///
     /// `WGPU_BACKEND`, `WGPU_ADAPTER_NAME` and `WGPU_POWER_PREF` narrow the choice.
     pub async fn open(options: Options) -> Result<WgpuBackend> {
-        let opened = adapter::open(options)
-            .await
-            .map_err(|reason| ErrorKind::Unavailable { backend: NAME, reason })?;
+        WgpuBackend::open_with(options, &Requirements::default()).await
+    }
+
+    /// [`WgpuBackend::open`], but an adapter that lacks a requirement is an argument error.
+    pub async fn open_with(options: Options, requirements: &Requirements) -> Result<WgpuBackend> {
+        let opened = adapter::open(options, requirements).await?;
         let gpu = Arc::new(Gpu::new(opened.device, opened.queue));
         Ok(WgpuBackend {
             description: opened.description,
             target: opened.target,
             pool: Arc::new(Pool::new(gpu.clone(), opened.target.binding_bytes)),
             pipelines: Pipelines::default(),
+            painters: Painters::default(),
             gpu,
         })
     }

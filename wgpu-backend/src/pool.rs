@@ -22,6 +22,12 @@ const IDLE_BUFFERS: usize = 2048;
 /// Every size is a multiple of this, which leaves room for a shader's last quad.
 const GRAIN: u64 = 256;
 
+/// Any tensor's buffer may be lent to a renderer.
+const TENSOR_USAGES: BufferUsages = BufferUsages::STORAGE
+    .union(BufferUsages::COPY_SRC)
+    .union(BufferUsages::VERTEX)
+    .union(BufferUsages::INDEX);
+
 /// What a buffer is for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
@@ -110,7 +116,7 @@ impl Pool {
     fn create(&self, purpose: Purpose, size: u64) -> Result<Block> {
         let usage = BufferUsages::COPY_DST
             | match purpose {
-                Purpose::Storage => BufferUsages::STORAGE | BufferUsages::COPY_SRC,
+                Purpose::Storage => TENSOR_USAGES,
                 Purpose::Parameters => BufferUsages::UNIFORM,
                 Purpose::Readback => BufferUsages::MAP_READ,
             };

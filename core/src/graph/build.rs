@@ -8,7 +8,7 @@ use std::sync::Arc;
 use smallvec::smallvec;
 
 use super::{LAYOUTS, Node, Op, State};
-use crate::backend::HostData;
+use crate::backend::{Backend, Buffer, HostData};
 use crate::kernel::Access;
 use crate::layout::lengths;
 use crate::runtime::{Device, Storage, site_number};
@@ -18,6 +18,17 @@ impl Node {
     /// Holds `data`: row-major values that fill `shape`.
     pub fn data(data: HostData, shape: Shape, dtype: DType) -> Node {
         let storage = Storage::on_host(data, shape.size() * dtype.size() as u64);
+        Node::stored(storage, shape, dtype, None)
+    }
+
+    /// Holds a buffer of `backend`, with row-major values that fill `shape`.
+    pub fn on_backend(
+        backend: Arc<dyn Backend>,
+        buffer: Buffer,
+        shape: Shape,
+        dtype: DType,
+    ) -> Node {
+        let storage = Storage::on_backend(backend, buffer, shape.size() * dtype.size() as u64);
         Node::stored(storage, shape, dtype, None)
     }
 

@@ -36,6 +36,15 @@ impl Storage {
         Arc::new(Storage { bytes, contents: Mutex::new(contents) })
     }
 
+    pub(crate) fn on_backend(
+        backend: Arc<dyn Backend>,
+        buffer: Buffer,
+        bytes: u64,
+    ) -> Arc<Storage> {
+        let copies = Copies { devices: [(backend, buffer)].into(), ..Copies::default() };
+        Arc::new(Storage { bytes, contents: Mutex::new(Contents::Ready(copies)) })
+    }
+
     pub(crate) fn empty() -> Arc<Storage> {
         Storage::on_host(Arc::new(Vec::<u64>::new()), 0)
     }
@@ -101,7 +110,7 @@ impl Storage {
     }
 
     /// The values on `backend`, copied there on first use.
-    pub(super) async fn buffer_on(&self, backend: &Arc<dyn Backend>) -> Result<Buffer> {
+    pub async fn buffer_on(&self, backend: &Arc<dyn Backend>) -> Result<Buffer> {
         let find = |copies: &mut Copies| {
             copies
                 .devices

@@ -186,9 +186,13 @@ fn show_prints_and_draws() {
         listed,
         json!({"tensors": [{"name": "colours", "dtype": "u8", "shape": [1, 2, 3]}]})
     );
-    assert_eq!(folder.picture("colours.png"), (2, vec![255, 0, 7, 1, 2, 3]));
+    assert_eq!(folder.picture("colours.png"), (2, vec![255, 0, 7, 255, 1, 2, 3, 255]));
     folder.json("show PICTURES.NPZ --name levels --png levels.png");
-    assert_eq!(folder.picture("levels.png"), (3, vec![255, 255, 235, 0, 0, 8, 0, 0, 8]));
+    // Magma's last colour, a transparent NaN, and its first.
+    assert_eq!(
+        folder.picture("levels.png"),
+        (3, vec![252, 253, 191, 255, 0, 0, 0, 0, 0, 0, 4, 255])
+    );
 }
 
 #[test]
@@ -204,6 +208,6 @@ fn the_demo_draws_stars_on_a_dark_sky() {
     let folder = Folder::new();
     folder.json("demo --steps 2 --backend cpu");
     let (width, samples) = folder.picture("warpweft-demo.png");
-    let bright = samples.chunks(3).filter(|pixel| pixel[0] > 128).count();
+    let bright = samples.chunks(4).filter(|pixel| pixel[0] > 128).count();
     assert!(width == 960 && (1_000..100_000).contains(&bright), "{bright} bright pixels");
 }

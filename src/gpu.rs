@@ -1,0 +1,169 @@
+//! Shares the GPU with a renderer: the wgpu device, a tensor's buffer, and data
+//! that comes in without passing through the host.
+//!
+//! All work goes to one queue, so commands run in the order they were submitted.
+//!
+//! ```
+//! # use warpweft::*;
+//! let Ok(device) = Device::open(Backend::Wgpu) else { return Ok(()) };
+//! let squares = Tensor::arange(4).to_device(&device).square();
+//! let shared = pollster::block_on(squares.gpu_buffer())?; // bind it, or draw vertices from it
+//! let last_two = with_device(&device, || Tensor::from_gpu_buffer(shared.buffer(), 8, [2], DType::I32));
+//! assert_eq!(last_two.to_vec::<i32>()?, [4, 9]);
+//! # Ok::<(), Error>(())
+//! ```
+
+use std::any::Any;
+use std::fmt;
+
+use warpweft_core::backend::Buffer;
+use warpweft_core::graph::Node;
+use warpweft_core::runtime;
+use warpweft_wgpu::WgpuBackend;
+/// The version of wgpu whose types this module uses.
+pub use warpweft_wgpu::wgpu;
+
+use crate::eval::{device_for, storage_of};
+use crate::scope::{site_of, try_op};
+use crate::{DType, Device, ErrorKind, Result, Shape, Tensor};
+
+/// The wgpu backend of a device that tries it first.
+pub(crate) fn wgpu_of(device: &runtime::Device) -> Result<&WgpuBackend> {
+    let first = &*device.backends()[0];
+    (first as &dyn Any).downcast_ref().ok_or_else(|| {
+        let reason = format!("the device in use is {}", first.describe().name);
+        ErrorKind::Unavailable { backend: "wgpu", reason }.into()
+    })
+}
+
+/// A tensor's values in GPU memory, dense and row-major from the start of a buffer.
+///
+/// The buffer is not reused until this is dropped, even if the tensor is dropped first.
+/// Tensors are immutable, so do not write to it or destroy it.
+#[derive(Clone)]
+pub struct GpuBuffer {
+    raw: wgpu::Buffer,
+    bytes: u64,
+    _lease: Buffer,
+}
+
+impl GpuBuffer {
+    /// The buffer, usable as storage, as vertices or indices, and as the source of a copy.
+    /// It may be larger than the values.
+    pub fn buffer(&self) -> &wgpu::Buffer {
+        &self.raw
+    }
+
+    /// How many of its bytes hold values.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
+
+impl fmt::Debug for GpuBuffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "GpuBuffer({} bytes)", self.bytes)
+    }
+}
+
+impl Device {
+    /// The wgpu device and queue that this device computes on.
+    ///
+    /// From then on, an error that no error scope captures is taken to be the caller's. It is
+    /// logged, and spoils no tensor.
+    pub fn wgpu(&self) -> Result<(wgpu::Device, wgpu::Queue)> {
+        Ok(wgpu_of(self.runtime())?.share())
+    }
+}
+
+impl Tensor {
+    /// Computes this tensor on its wgpu device, and lends out its buffer.
+    ///
+    /// The work starts at the call, and has been submitted when the future ends. Nothing is
+    /// read back, so a fault that only a read reveals, such as a bad index, is not reported.
+    #[track_caller]
+    pub fn gpu_buffer(&self) -> impl Future<Output = Result<GpuBuffer>> + use<> {
+        let site = site_of("gpu_buffer");
+        let started = self.node().and_then(|node| {
+            let device = device_for(Some(node))?;
+            wgpu_of(&device)?;
+            Ok((device, storage_of(node)?, node.bytes()))
+        });
+        let lent = async move {
+            let (device, storage, bytes) = started?;
+            let lease = storage.buffer_on(&device.backends()[0]).await?;
+            Ok(GpuBuffer { raw: wgpu_of(&device)?.raw_buffer(&lease)?, bytes, _lease: lease })
+        };
+        async move { lent.await.map_err(|error| site.blame(error)) }
+    }
+
+    /// Copies row-major values from `offset` bytes into a buffer of the current wgpu device.
+    ///
+    /// The copy is submitted at the call, so later writes to `source` do not change the tensor.
+    /// WebGPU copies whole words: `offset` is a multiple of 4, and `source` reaches the end of
+    /// the last value's word.
+    #[track_caller]
+    pub fn from_gpu_buffer(
+        source: &wgpu::Buffer,
+        offset: u64,
+        shape: impl AsRef<[usize]>,
+        dtype: DType,
+    ) -> Tensor {
+        try_op("from_gpu_buffer", || {
+            let bytes = Shape::new(shape.as_ref())?.size() * dtype.size() as u64;
+            let is_copyable = source.usage().contains(wgpu::BufferUsages::COPY_SRC);
+            let bytes = warpweft_wgpu::check_copy(source.size(), is_copyable, offset, bytes)?;
+            let copy = |device: &wgpu::Device, queue: &wgpu::Queue, target: &wgpu::Buffer| {
+                let mut encoder = device.create_command_encoder(&Default::default());
+                encoder.copy_buffer_to_buffer(source, offset, target, 0, bytes);
+                queue.submit([encoder.finish()]);
+            };
+            Tensor::from_gpu_with(shape, dtype, copy).into_node()
+        })
+    }
+
+    /// [`Tensor::from_gpu_buffer`] for a JavaScript `GPUBuffer`, which wgpu cannot wrap.
+    #[cfg(target_arch = "wasm32")]
+    #[track_caller]
+    pub fn from_webgpu_buffer(
+        source: &wgpu::webgpu::GpuBuffer,
+        offset: u64,
+        shape: impl AsRef<[usize]>,
+        dtype: DType,
+    ) -> Tensor {
+        /// WebGPU's `GPUBufferUsage.COPY_SRC`.
+        const COPY_SRC: u32 = 0x4;
+        try_op("from_gpu_buffer", || {
+            let bytes = Shape::new(shape.as_ref())?.size() * dtype.size() as u64;
+            let is_copyable = source.usage() & COPY_SRC != 0;
+            let bytes =
+                warpweft_wgpu::check_copy(source.size() as u64, is_copyable, offset, bytes)?;
+            let mut copied = Ok(());
+            let tensor = Tensor::from_gpu_with(shape, dtype, |device, _, target| {
+                copied = warpweft_wgpu::copy_from_browser(device, source, offset, target, bytes);
+            });
+            copied.and(tensor.into_node())
+        })
+    }
+
+    /// A tensor that the caller's own GPU commands fill, on the current wgpu device.
+    ///
+    /// `fill` gets a buffer, which may be larger than the values and holds arbitrary bytes. It
+    /// submits a copy or a pass that writes the values from the start, and does not use the
+    /// buffer afterwards. If wgpu rejects those commands, the tensor carries the error.
+    #[track_caller]
+    pub fn from_gpu_with(
+        shape: impl AsRef<[usize]>,
+        dtype: DType,
+        fill: impl FnOnce(&wgpu::Device, &wgpu::Queue, &wgpu::Buffer),
+    ) -> Tensor {
+        try_op("from_gpu_with", || {
+            let (shape, device) = (Shape::new(shape.as_ref())?, device_for(None)?);
+            let buffer = wgpu_of(&device)?.filled(shape.size() * dtype.size() as u64, fill)?;
+            // Kernels rely on a stored boolean being 0 or 1.
+            let stored = if dtype == DType::Bool { DType::U8 } else { dtype };
+            let node = Node::on_backend(device.backends()[0].clone(), buffer, shape, stored);
+            Tensor::new(Ok(node)).astype(dtype).into_node()
+        })
+    }
+}
