@@ -14,7 +14,7 @@ fn main() -> warpweft::Result<()> {
                 let from_host = Tensor::from_slice(&host_data, [10, 10]) + 1;
                 println!("Host data, plus 1:\n{}", from_host.eval()?);
                 println!("A constant:\n{}\n", Tensor::full([10, 10], 0.5).eval()?);
-                warpweft::Result::Ok(())
+                warpweft::Result::<()>::Ok(())
             })?,
         }
     }
