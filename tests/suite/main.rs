@@ -10,7 +10,6 @@ mod files;
 mod onnx;
 mod pixels;
 mod planner;
-mod planner;
 mod printing;
 #[cfg(feature = "wgpu")]
 mod sharing;
