@@ -80,7 +80,8 @@ fn index_along(dims: &[usize], from_end: usize) -> Result<Node> {
 
 /// Each element's diagonal, and `k` limited to one past those that exist so that it fits their type.
 fn diagonals(dims: &[usize], k: isize) -> Result<(Tensor, i64)> {
-    let diagonal = (Tensor::col_index(dims) - Tensor::row_index(dims)).into_node()?;
+    let row = Tensor::new(Ok(index_along(dims, 1)?));
+    let diagonal = (Tensor::col_index(dims) - row).into_node()?;
     let (rows, cols) = (dims[dims.len() - 2], dims[dims.len() - 1]);
     Ok((Tensor::new(Ok(diagonal)), (k as i64).clamp(-(rows as i64), cols as i64)))
 }

@@ -100,8 +100,13 @@ impl Tensor {
     #[track_caller]
     pub fn logaddexp(&self, other: impl Into<Operand>) -> Tensor {
         self.binary_float_formula("logaddexp", other.into(), |x, y| {
+            let (larger, smaller) = (x.maximum(y), x.minimum(y));
+            // Subtracting a small `larger` would round away bits that the result is made of.
+            let is_small = larger.abs().less(1);
+            let ratio =
+                (smaller - is_small.where_(0, &larger)).exp() * is_small.where_(-&larger, 0).exp();
             // Equal infinities have no difference.
-            x.equal(y).where_(x + LN_2, x.maximum(y) + (-(x - y).abs()).exp().log1p())
+            x.equal(y).where_(x + LN_2, larger + ratio.log1p())
         })
     }
 

@@ -108,7 +108,12 @@ fn float_steps(start: f64, step: f64, count: usize, dtype: DType) -> Result<Tens
             ErrorKind::DType { dtype, needed: "a float type for steps that are floats" }.into()
         );
     }
-    Ok(positions(count).astype(widened(dtype)) * step + start)
+    let index = positions(count).astype(widened(dtype));
+    // The distance between two floats may overflow, but half of it cannot.
+    Ok(match step.abs() * count as f64 > f32::MAX.into() {
+        true => (index * (step / 2.0) + start / 2.0) * 2,
+        false => index * step + start,
+    })
 }
 
 impl Tensor {
