@@ -4,12 +4,19 @@
 #[macro_use]
 mod support;
 
+mod accuracy;
+mod bad_input;
 mod counts;
+mod creation;
+mod elementwise;
 mod evaluation;
 mod files;
+mod known_faults;
 mod onnx;
 mod pixels;
 mod planner;
 mod printing;
+mod random_graphs;
+mod reference;
 #[cfg(feature = "wgpu")]
 mod sharing;

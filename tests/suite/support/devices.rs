@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 
 use warpweft::{Backend, Device, DeviceOptions, ErrorKind, Result, with_device};
 
+use crate::reference::Hardware;
+
 /// Makes the tests `name::cpu`, `name::wgpu` and `name::wgpu_baseline`, which run
 /// the body with that device current. The body may return a `Result<()>`.
 macro_rules! on_every_device {
@@ -81,6 +83,11 @@ impl Target {
     /// The target of the `on_every_device!` test that is running on this thread.
     pub fn current() -> Target {
         RUNNING.get().expect("this is called inside `on_every_device!`")
+    }
+
+    /// Whose error bounds the reference applies.
+    pub fn hardware(self) -> Hardware {
+        if self == Target::Cpu { Hardware::Cpu } else { Hardware::Gpu }
     }
 
     fn backend(self) -> Backend {

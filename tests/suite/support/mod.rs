@@ -3,6 +3,8 @@
 #[macro_use]
 mod devices;
 mod assertions;
+mod samples;
 
 pub use assertions::{assert_close, assert_exact, check_all, panic_message};
 pub use devices::{Target, allowing_fallback, fresh_device};
+pub use samples::awkward_values;

@@ -1,0 +1,68 @@
+//! The oracle: a naive evaluator that takes one op at a time, element by element.
+//!
+//! It shares no code with the library, whose `DType` it uses only as a name.
+//! Integers are exact. A float is the interval that holds every result which the
+//! documented error bounds allow, and a result that those bounds leave open, such
+//! as a comparison of two intervals that overlap, is [`Value::Unknown`].
+
+mod array;
+mod binary;
+mod floats;
+mod folds;
+mod indexing;
+mod op;
+mod types;
+mod unary;
+mod value;
+
+use warpweft::DType;
+
+pub use array::{Array, Tally, broadcast_shapes};
+pub use binary::binary_function;
+pub use floats::{round, ulp};
+pub use op::{Binary, Fold, Op, Reduced, Unary};
+pub use types::{is_float, is_signed, limits, promote, smallest_normal};
+pub use unary::unary_function;
+pub use value::Value;
+
+/// Whose error bounds apply.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hardware {
+    Cpu,
+    /// It may flush subnormals, and need not round quotients and roots correctly.
+    Gpu,
+}
+
+/// The result of `op`, or `None` if it is invalid for these inputs.
+pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array> {
+    match (op, inputs) {
+        (Op::Data(array), []) => Some(array.clone()),
+        (Op::Unary(op), [x]) => unary::apply(*op, x, hardware),
+        (Op::Binary(op), [a, b]) => binary::apply(*op, a, b, hardware),
+        (Op::Clip, [x, low, high]) => {
+            let raised = binary::apply(Binary::maximum, x, low, hardware)?;
+            binary::apply(Binary::minimum, &raised, high, hardware)
+        }
+        (Op::Where, [condition, a, b]) => select(condition, a, b, hardware),
+        (Op::Astype(dtype), [x]) => x.cast(*dtype, hardware),
+        (Op::Bitcast(dtype), [x]) => x.bitcast(*dtype),
+        (Op::Full(shape, dtype), [number]) => number.cast(*dtype, hardware)?.broadcast(shape),
+        (Op::Fold(op, reduced), [x]) => folds::apply(*op, reduced, x, hardware),
+        (Op::Matmul, [a, b]) => folds::matmul(a, b, hardware),
+        _ => indexing::apply(op, inputs, hardware),
+    }
+}
+
+fn select(condition: &Array, a: &Array, b: &Array, hardware: Hardware) -> Option<Array> {
+    let shape = broadcast_shapes(&broadcast_shapes(&condition.shape, &a.shape)?, &b.shape)?;
+    let dtype = types::common(a, b);
+    let condition = condition.cast(DType::Bool, hardware)?.broadcast(&shape)?;
+    let a = a.cast(dtype, hardware)?.broadcast(&shape)?;
+    let b = b.cast(dtype, hardware)?.broadcast(&shape)?;
+    let values = condition.values.iter().enumerate().map(|(at, chosen)| match chosen {
+        Value::Int(0) => b.values[at],
+        Value::Int(_) => a.values[at],
+        _ => Value::Unknown,
+    });
+    Some(Array::new(&shape, dtype, values))
+}

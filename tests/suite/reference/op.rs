@@ -1,0 +1,93 @@
+//! The public ops as plain data. Variants have the names of the methods that they stand for.
+
+use warpweft::{DType, IndexMode, Operand, SliceItem, Tensor};
+
+use super::Array;
+
+macro_rules! methods {
+    ($kind:ident $parameters:tt => $arguments:tt: $($name:ident),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[allow(non_camel_case_types)]
+        pub enum $kind {
+            $($name),*
+        }
+
+        impl $kind {
+            pub const ALL: &[$kind] = &[$($kind::$name),*];
+
+            /// The library's method of this name.
+            pub fn method(self) -> fn $parameters -> Tensor {
+                match self {
+                    $($kind::$name => methods!(@closure $name $arguments)),*
+                }
+            }
+        }
+    };
+    (@closure $name:ident ($($argument:ident),*)) => {
+        |$($argument),*| Tensor::$name($($argument),*)
+    };
+}
+
+methods!(Unary(&Tensor) => (x):
+    abs, acos, acosh, asin, asinh, atan, atanh, bitwise_invert, ceil, conj, cos, cosh, erf, exp,
+    expm1, floor, imag, isfinite, isinf, isnan, log, log10, log1p, log2, logical_not, negative,
+    ones_like, positive, real, reciprocal, round, sigmoid, sign, signbit, sin, sinh, sqrt, square,
+    tan, tanh, trunc, zeros_like,
+);
+
+methods!(Binary(&Tensor, Operand) => (a, b):
+    add, atan2, bitwise_and, bitwise_left_shift, bitwise_or, bitwise_right_shift, bitwise_xor,
+    copysign, divide, equal, floor_divide, fmod, greater, greater_equal, hypot, less, less_equal,
+    logaddexp, logical_and, logical_or, logical_xor, maximum, minimum, multiply, nextafter,
+    not_equal, pow, remainder, subtract,
+);
+
+methods!(Fold(&Tensor, warpweft::Axes) => (x, axes):
+    all, any, argmax, argmin, logsumexp, max, mean, min, prod, softmax, std, sum, var,
+);
+
+/// The arguments of a [`Fold`].
+#[derive(Clone, Debug)]
+pub struct Reduced {
+    pub axes: Vec<isize>,
+    pub keep: bool,
+    /// For `var` and `std`.
+    pub correction: u8,
+}
+
+/// An op with all its arguments but the tensors and plain numbers.
+#[derive(Clone, Debug)]
+pub enum Op {
+    Data(Array),
+    Full(Vec<usize>, DType),
+    Arange { start: i32, step: i32, count: i32, dtype: DType },
+    RowIndex(Vec<usize>),
+    ColIndex(Vec<usize>),
+    Eye { rows: usize, cols: usize, k: isize, dtype: DType },
+    Unary(Unary),
+    Binary(Binary),
+    Clip,
+    Where,
+    Astype(DType),
+    Bitcast(DType),
+    Reshape(Vec<usize>),
+    Flatten,
+    ExpandDims(isize),
+    Squeeze,
+    BroadcastTo(Vec<usize>),
+    PermuteDims(Vec<isize>),
+    Transpose,
+    MatrixTranspose,
+    Swapaxes(isize, isize),
+    Moveaxis(isize, isize),
+    Flip(Vec<isize>),
+    Slice(Vec<SliceItem>),
+    Tril(isize),
+    Triu(isize),
+    Concat(isize),
+    Stack(isize),
+    Take(isize, IndexMode),
+    TakeAlongAxis(isize),
+    Fold(Fold, Reduced),
+    Matmul,
+}
