@@ -98,7 +98,7 @@ fn on_integers(op: Binary, a: i128, b: i128, bits: i128) -> i128 {
         fmod => a % b,
         pow if b < 0 && a.abs() != 1 => 0,
         pow => {
-            let (high, low) = ((b.abs() >> 32) as u32, b.abs() as u32);
+            let (high, low) = ((b.unsigned_abs() >> 32) as u32, b.unsigned_abs() as u32);
             let per_high = a.wrapping_pow(1 << 16).wrapping_pow(1 << 16);
             per_high.wrapping_pow(high).wrapping_mul(a.wrapping_pow(low))
         }
