@@ -3,29 +3,30 @@
 use std::cell::RefCell;
 
 use js_sys::Promise;
-use warpweft::{Backend, Device, DeviceOptions, current_device, set_device};
+use warpweft::{Backend, Device, ErrorKind, current_device, set_device};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::Arguments;
 use crate::failure::{Failure, Result, call};
+use crate::interop::Requirements;
 use crate::{handles, host};
 
 thread_local! {
     /// Kept across calls of `init`, so that switching backends loses no pipeline or buffer.
-    static GPU: RefCell<Option<Device>> = const { RefCell::new(None) };
+    static GPU: RefCell<Option<(Device, Requirements)>> = const { RefCell::new(None) };
     static REASON: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// The WebGPU device, on any kind of adapter. A lost one is replaced.
-async fn gpu() -> warpweft::Result<Device> {
-    if let Some(known) = GPU.take()
+/// The WebGPU device, on any kind of adapter. One that is lost or lacks a requirement is replaced.
+async fn gpu(needs: &Requirements) -> warpweft::Result<Device> {
+    if let Some((known, opened_for)) = GPU.with_borrow(Clone::clone)
+        && needs.are_within(&opened_for)
         && known.finished().await.is_ok()
     {
-        GPU.set(Some(known.clone()));
         return Ok(known);
     }
-    let device = Device::request_with(Backend::Wgpu, DeviceOptions::new()).await?;
-    GPU.set(Some(device.clone()));
+    let device = Device::request_with(Backend::Wgpu, needs.options()).await?;
+    GPU.set(Some((device.clone(), needs.clone())));
     Ok(device)
 }
 
@@ -34,14 +35,17 @@ fn is_software(device: &Device) -> bool {
 }
 
 /// The device for `backend`, and why it is that one.
-async fn choose(backend: Backend) -> Result<(Device, String)> {
+async fn choose(backend: Backend, needs: &Requirements) -> Result<(Device, String)> {
     const SOFTWARE: &str =
         "the only WebGPU adapter is a software one; ask for wgpu by name to use it";
     Ok(match backend {
-        Backend::Wgpu => (gpu().await?, "wgpu was asked for".into()),
-        Backend::Auto => match gpu().await {
+        Backend::Wgpu => (gpu(needs).await?, "wgpu was asked for".into()),
+        Backend::Auto => match gpu(needs).await {
             Ok(device) if is_software(&device) => (Device::cpu(), SOFTWARE.into()),
             Ok(device) => (device, "WebGPU has a hardware adapter".into()),
+            Err(error) if matches!(error.kind(), ErrorKind::Argument { .. }) => {
+                return Err(error.into());
+            }
             Err(reason) => (Device::cpu(), reason.to_string()),
         },
         _ => (Device::cpu(), "cpu was asked for".into()),
@@ -54,7 +58,8 @@ pub fn open(options: JsValue) -> Result<Promise, JsValue> {
     call("init", || {
         let options = [options];
         let mut arguments = Arguments::new(&options);
-        arguments.end(&["backend", "strict", "wasm"])?;
+        arguments.end(&["backend", "strict", "features", "limits", "wasm"])?;
+        let needs = Requirements::of(&arguments)?;
         let is_strict = arguments.option("strict")?.unwrap_or(false);
         let backend = match arguments.option::<String>("backend")?.as_deref() {
             None | Some("auto") => Backend::Auto,
@@ -65,7 +70,7 @@ pub fn open(options: JsValue) -> Result<Promise, JsValue> {
             }
         };
         Ok(host::promise("init", async move {
-            let (device, reason) = choose(backend).await?;
+            let (device, reason) = choose(backend, &needs).await?;
             set_device(&if is_strict { device.strict() } else { device });
             REASON.set(reason);
             Ok(JsValue::UNDEFINED)

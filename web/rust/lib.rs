@@ -15,6 +15,7 @@ mod failure;
 mod files;
 mod handles;
 mod host;
+mod interop;
 #[cfg(feature = "onnx")]
 mod onnx;
 mod ops;

@@ -13,6 +13,10 @@ export interface InitOptions {
   backend?: "auto" | "wgpu" | "cpu";
   /** Makes a step that WebGPU declines, such as one in `f64`, an error rather than run on the CPU. */
   strict?: boolean;
+  /** WebGPU features that your own use of `gpuDevice()` needs. An adapter that lacks one is an error. */
+  features?: readonly string[];
+  /** WebGPU limits that it needs. The device gets the adapter's best, so these are only checked. */
+  limits?: Readonly<Record<string, number>>;
   /** The `.wasm` file, if it is not beside this module. Only the first call needs it. */
   wasm?: WasmSource;
 }

@@ -11,6 +11,7 @@ export { counters, info, init, synchronize } from "./device.js";
 export type { Counters, Info, InitOptions } from "./device.js";
 export type { WasmSource } from "./engine.js";
 export * from "./generated/functions.js";
+export * from "./interop.js";
 export * as npy from "./npy.js";
 export * as npz from "./npz.js";
 export { keep, scope } from "./scope.js";
