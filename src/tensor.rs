@@ -48,7 +48,11 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn from_slice<T: Element>(values: &[T], shape: impl AsRef<[usize]>) -> Tensor {
-        try_op("from_slice", || Tensor::from_vec(values.to_vec(), shape).into_node())
+        try_op("from_slice", || {
+            let mut copy = reserve(values.len())?;
+            copy.extend_from_slice(values);
+            Tensor::from_vec(copy, shape).into_node()
+        })
     }
 
     /// Takes row-major `values` as a tensor of `shape`, without copying them.
@@ -85,8 +89,18 @@ impl Tensor {
             }
             let shape = shape_for(bytes.len() / dtype.size(), shape.as_ref())?;
             let data: warpweft_core::backend::HostData = match dtype {
-                DType::Bool => Arc::new(bytes.iter().map(|&byte| byte != 0).collect::<Vec<_>>()),
-                _ => Arc::new(bytemuck::pod_collect_to_vec::<u8, u64>(bytes)),
+                DType::Bool => {
+                    let mut booleans = reserve(bytes.len())?;
+                    booleans.extend(bytes.iter().map(|&byte| byte != 0));
+                    Arc::new(booleans)
+                }
+                _ => {
+                    let count = bytes.len().div_ceil(size_of::<u64>());
+                    let mut words = reserve::<u64>(count)?;
+                    words.resize(count, 0);
+                    bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+                    Arc::new(words)
+                }
             };
             Ok(Node::data(data, shape, dtype))
         })
@@ -130,6 +144,16 @@ impl Tensor {
     pub fn to_device(&self, device: &Device) -> Tensor {
         try_op("to_device", || self.node()?.pin(device.runtime().clone()))
     }
+}
+
+/// Room for `count` values. A failed allocation would otherwise abort.
+fn reserve<T>(count: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let bytes = count as u64 * size_of::<T>() as u64;
+    values
+        .try_reserve_exact(count)
+        .map_err(|_| ErrorKind::OutOfMemory { backend: "cpu", bytes })?;
+    Ok(values)
 }
 
 fn shape_for(count: usize, dims: &[usize]) -> Result<Shape> {
