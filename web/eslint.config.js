@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["build", "pkg", "src/generated", "demo/dist"] },
+  { ignores: ["build", "pkg", "src/generated", "demo/dist", "test/cases/usage.ts"] },
   js.configs.recommended,
   {
     files: ["**/*.ts"],

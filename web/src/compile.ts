@@ -30,6 +30,7 @@ export function compile<Arguments extends Tensor[], Result extends Tensor | read
   if (typeof body !== "function") throw refusal("compile", "body", body, "a function");
   let traces: Traces | undefined;
   let isDisposed = false;
+  let users = 0;
   let returnsArray: boolean | undefined;
 
   const trace = (handles: Uint32Array): unknown => {
@@ -43,19 +44,29 @@ export function compile<Arguments extends Tensor[], Result extends Tensor | read
     }
     return isArray ? result : [result];
   };
-  // Opened on first use, so that a module may compile its functions before `init`.
-  const open = (): Traces => {
+  const dispose = (): void => {
+    isDisposed = true;
+    // `body` itself may have called this, while Rust is using the traces.
+    if (users > 0) return;
+    traces?.free();
+    traces = undefined;
+  };
+  const use = <T>(action: (opened: Traces) => T): T => {
     if (isDisposed) throw new Error("compile: the function has been disposed");
-    return (traces ??= new (engine("compile").Traces)());
+    // Opened on first use, so that a module may compile its functions before `init`.
+    const opened = (traces ??= new (engine("compile").Traces)());
+    users++;
+    try {
+      return scope(() => action(opened));
+    } finally {
+      users--;
+      if (isDisposed) dispose();
+    }
   };
   const call = (...args: unknown[]): unknown => {
-    const results = Array.from(scope(() => open().call(trace, args)), adopt);
+    const results = Array.from(use((opened) => opened.call(trace, args)), adopt);
     return returnsArray ? results : results[0];
   };
-  const explain = (...args: unknown[]) => scope(() => open().explain(trace, args) as Explanation);
-  const dispose = (): void => {
-    if (!isDisposed) traces?.free();
-    isDisposed = true;
-  };
+  const explain = (...args: unknown[]) => use((opened) => opened.explain(trace, args) as Explanation);
   return Object.assign(call, { explain, dispose, [Symbol.dispose]: dispose }) as Compiled<Arguments, Result>;
 }

@@ -10,7 +10,7 @@ export type WasmSource = string | URL | Bytes | WebAssembly.Module;
 let isLoaded = false;
 let isReady = false;
 
-/** The Rust half's functions, for a call of `op`. */
+/** The Rust half's functions, for a call of `op`. @internal */
 export function engine(op: string): typeof glue {
   if (!isReady) throw new Error(`${op}: call \`await init()\` first`);
   return glue;

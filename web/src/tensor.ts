@@ -43,7 +43,7 @@ export class Tensor extends Methods implements Disposable {
     handleIn = (value) => (typeof value === "object" && value !== null && #handle in value ? value.#handle : undefined);
     adopt = (handle) => {
       isAdopting = true;
-      return new Tensor(handle);
+      return new this(handle);
     };
   }
 

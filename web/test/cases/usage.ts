@@ -1,0 +1,25 @@
+// What the declarations must allow and refuse, as a user's compiler sees them.
+
+import * as ww from "warpweft";
+import * as lite from "warpweft/lite";
+
+const x: ww.Tensor = ww.tensor([[1, 2]], { dtype: "u8" });
+const step = ww.compile((a, b) => [a.add(b), ww.subtract(1, b)]);
+const [first, second]: [ww.Tensor, ww.Tensor] = step(x, 2);
+const one: ww.Tensor = ww.compile((a) => a.exp())(first);
+const kept: { y: ww.Tensor } = ww.scope(() => ({ y: ww.var(second, { axis: [0], keepdims: true }) }));
+using sliced = one.slice(0, "1:-1", null, "...", [0, null, 2]);
+export const results = [kept, sliced.shape[0], ww.arange(3, { dtype: "f32" }), lite.zeros([1]), await ww.onnx.load("m.onnx")];
+
+// @ts-expect-error: the axis goes in the options
+x.sum(1);
+// @ts-expect-error: there is no such option
+x.sum({ axes: 1 });
+// @ts-expect-error: there is no such type
+x.astype("float32");
+// @ts-expect-error: a slice needs a colon
+x.slice("1");
+// @ts-expect-error: the function takes two arguments
+step(x);
+// @ts-expect-error: lite has no ONNX
+void lite.onnx;

@@ -1,0 +1,53 @@
+// Every op, against results that do not come from the engine.
+
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { camelCase, rustOps, tableRows } from "../scripts/ops.js";
+import { BINARY, LITERAL, UNARY } from "./cases/ops.js";
+import { inChromium } from "./support/browser.js";
+
+it("every public Rust op has a JavaScript form", async () => {
+  const ww = await import("../pkg/index.js");
+  const names = [...rustOps().keys()].map((name) => camelCase(name.replace(/_with$/, "")));
+  assert.ok(["add", "zeros", "arange", "where", "reshape", "concat"].every((name) => names.includes(name)));
+  assert.deepEqual(names.filter((name) => typeof ww[name] !== "function"), []);
+});
+
+it("every op has a case", () => {
+  const calls = LITERAL.map(([call]) => String(call)).join();
+  const hasCase = ({ name }) => name in UNARY || name in BINARY || calls.includes(`.${name}(`);
+  assert.deepEqual(tableRows().filter((row) => !hasCase(row)).map((row) => row.name), []);
+});
+
+inChromium("ops", (test) => {
+  test("functions of one float agree with Math, as functions and as methods", async () => {
+    const { UNARY } = await import("/web/test/cases/ops.js");
+    const inputs = [-6.5, -2.25, -1, -0.375, 0, 0.001953125, 0.5, 1, 1.5, 7.75];
+    const x = ww.tensor(inputs);
+    for (const [name, reference] of Object.entries(UNARY)) {
+      await check.values(ww[name](x), inputs.map((value) => reference(value)), {}, name);
+      await check.values(x[name](), inputs.map((value) => reference(value)), {}, name);
+    }
+  });
+
+  test("functions of two floats agree with Math, with a tensor or a number on either side", async () => {
+    const { BINARY } = await import("/web/test/cases/ops.js");
+    const [left, right] = [[-2.5, -2, 0, 0.75, 3], [-2, 0.75, 1.5]];
+    const [a, b] = [ww.tensor(left), ww.tensor(right)];
+    for (const [name, reference] of Object.entries(BINARY)) {
+      const results = [a.expandDims(1)[name](b), ww[name](a, 1.5), ww[name](-2, b)];
+      ww.evaluate(...results);
+      await check.values(results[0], left.map((x) => right.map((y) => reference(x, y))), {}, name);
+      await check.values(results[1], left.map((x) => reference(x, 1.5)), {}, name);
+      await check.values(results[2], right.map((y) => reference(-2, y)), {}, name);
+    }
+  });
+
+  test("the other ops, their options, and plain numbers", async () => {
+    const { LITERAL } = await import("/web/test/cases/ops.js");
+    for (const [call, dtype, expected] of LITERAL) {
+      check.equal(call().dtype, dtype, call);
+      await check.values(call(), expected, {}, call);
+    }
+  });
+});
