@@ -20,8 +20,10 @@ use crate::memory::{ALIGN, Address};
 /// The cost of a task that is worth handing to another thread: a few microseconds.
 const TASK_COST: u64 = 1 << 17;
 const MAX_TASKS_PER_THREAD: u64 = 64;
-/// Rows are cut until there are this many pieces in all.
-const MAX_PIECES: u64 = 256;
+/// Rows are cut until there are this many pieces in all: fewer, within the range,
+/// if their partial results would take more than [`SAVED_BYTES`].
+const PIECES: Range<u64> = 32..256;
+const SAVED_BYTES: u64 = 1 << 19;
 
 /// What a kernel runs on.
 pub struct Arguments<'a> {
@@ -98,8 +100,10 @@ impl Executable {
             return task(0, &|frame| frame.run_groups(0..groups));
         }
         let tiles = self.tiles_in_group(window);
+        let most_pieces =
+            || (SAVED_BYTES / self.saved_bytes().max(1) as u64).clamp(PIECES.start, PIECES.end);
         let pieces =
-            if self.passes.len() == 1 { (worth.min(MAX_PIECES) / groups).min(tiles) } else { 1 };
+            if self.passes.len() == 1 { (worth.min(most_pieces()) / groups).min(tiles) } else { 1 };
         if pieces <= 1 {
             let tasks =
                 worth.min(groups).min(MAX_TASKS_PER_THREAD * machine.threads.count() as u64);

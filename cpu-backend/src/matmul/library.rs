@@ -66,22 +66,29 @@ impl PackedCopies {
 /// Writes `lhs × rhs` densely. It must run within the backend's pool.
 ///
 /// # Safety
-/// The operands must be as for [`Matrix::view`], and `product` writable.
+/// The operands must be as for [`Matrix::view`], and `product` writable. Once `packed`
+/// is filled, `rhs` is not looked at.
 pub unsafe fn multiply_f32(
     lhs: Matrix,
     rhs: Matrix,
     packed: Option<&PackedStrip>,
     product: *mut u8,
 ) -> Result<()> {
-    // SAFETY: the caller vouches for all three.
-    let (a, b, product) = unsafe {
+    // SAFETY: the caller vouches for both.
+    let (a, product) = unsafe {
         let len = lhs.shape[0] * rhs.shape[1];
-        (lhs.view()?, rhs.view()?, std::slice::from_raw_parts_mut(product.cast(), len))
+        (lhs.view()?, std::slice::from_raw_parts_mut(product.cast(), len))
     };
     SINGLE.with(|gemm| {
-        let b = match packed {
-            Some(strip) => GemmInputB::Packed(strip.get_or_init(|| gemm.prepack_b(b))),
-            None => GemmInputB::Unpacked(b),
+        let b = match packed.and_then(OnceLock::get) {
+            Some(strip) => GemmInputB::Packed(strip),
+            None => {
+                // SAFETY: it is not packed yet, so the caller vouches for it.
+                let b = unsafe { rhs.view()? };
+                let pack =
+                    |strip| GemmInputB::Packed(OnceLock::get_or_init(strip, || gemm.prepack_b(b)));
+                packed.map_or(GemmInputB::Unpacked(b), pack)
+            }
         };
         let done =
             gemm.gemm_uninit(product, GemmInputA::Unpacked(a), b, GemmUninitOptions::default());
