@@ -186,8 +186,7 @@ impl Device {
     /// This device, but a step that its backend declines is an error rather than run on the CPU.
     #[must_use]
     pub fn strict(&self) -> Device {
-        let backends = self.0.backends();
-        Device(runtime::Device::new(backends[0].clone(), &backends[1..], true))
+        Device(self.0.strict())
     }
 
     /// Whether a declined step is an error.

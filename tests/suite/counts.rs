@@ -142,3 +142,29 @@ on_every_device!(
         })
     }
 );
+
+on_every_device!(
+    fn a_growing_array_does_not_keep_every_size() -> Result<()> {
+        let grown =
+            (0..300).fold(data([1 << 18]), |so_far, _| Tensor::concat([so_far, data([1])], 0));
+        let counters = with_device(&fresh_device(), || counters_after(&[grown]))?;
+        assert!(counters.bytes_created < 64 << 20, "{counters:?}");
+        Ok(())
+    }
+);
+
+on_every_device!(
+    fn a_large_state_made_from_no_data_builds_no_chain() -> Result<()> {
+        with_device(&fresh_device(), || {
+            let mut state = Tensor::arange(1025 * 1025);
+            let mut plan_lengths = Vec::new();
+            for _ in 0..12 {
+                state += 1;
+                state.max(0).item::<i32>()?;
+                plan_lengths.push(state.explain()?.to_string().lines().count());
+            }
+            assert_eq!(plan_lengths[7], plan_lengths[11]);
+            Ok(())
+        })
+    }
+);

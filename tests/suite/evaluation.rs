@@ -191,3 +191,35 @@ on_every_device!(
         Ok(())
     }
 );
+
+on_every_device!(
+    fn keeping_a_faulty_value_spoils_no_other() -> Result<()> {
+        let x = Tensor::from([1, 2, 3]);
+        let (good, bad) = (&x * 2, x.take([0, 1, 9], 0) * 2);
+        assert!(good.sum(0).item::<i32>().is_ok() && bad.sum(0).item::<i32>().is_err());
+        assert!((&good + bad).to_vec::<i32>().is_err());
+        assert_eq!(good.to_vec::<i32>()?, [2, 4, 6]);
+        Ok(())
+    }
+);
+
+on_every_device!(
+    fn small_constant_powers_equal_the_general_function() -> Result<()> {
+        let bases =
+            [f32::NEG_INFINITY, -2.5, -0.0, 0.0, 1e-9, 0.3, 7.0, 3e9, f32::INFINITY, f32::NAN];
+        for power in [1.0, 2.0, 3.0, 4.0, -1.0, -2.0, 0.5, -0.5, 1.5, -1.5] {
+            for (base, got) in
+                bases.into_iter().zip(Tensor::from(bases).pow(power).to_vec::<f32>()?)
+            {
+                let expected = f64::from(base).powf(power) as f32;
+                let is_same =
+                    got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan());
+                assert!(
+                    is_same || (got / expected - 1.0).abs() < 5e-7,
+                    "{base} ^ {power} is {got}"
+                );
+            }
+        }
+        Ok(())
+    }
+);

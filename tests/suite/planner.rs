@@ -132,3 +132,11 @@ fn live_handles_do_not_change_fusion() {
     let held = x.exp();
     assert_eq!(plan(&[&held + 1]).to_string(), plan(&[x.exp() + 1]).to_string());
 }
+
+#[test]
+fn a_chain_of_normalisations_is_cut_into_short_kernels() {
+    let chain = (0..40).fold(data([4, 100]), |v, _| v.tanh() / v.tanh().sum(keep(-1)));
+    let plan = plan(&[chain]);
+    assert!(plan.steps().iter().all(|step| step.program.matches("row_sum").count() <= 4), "{plan}");
+    assert!(plan.steps().len() <= 14, "{plan}");
+}

@@ -12,7 +12,9 @@ const MAX_NODES: u32 = 2048;
 /// [`MAX_LEAVES`] times the largest array among them.
 const MAX_BYTES: u64 = 128 << 20;
 const MAX_LEAVES: u64 = 8;
-/// Levels of the graph between exact counts, which walk all of it.
+/// The largest value that is stored though nobody asked for it and no data of its size is behind it.
+pub(super) const MAX_UNASKED_BYTES: u64 = 1 << 30;
+/// The fewest levels of the graph between exact counts of its nodes, which walk all of it.
 const CHECK_INTERVAL: u32 = 32;
 
 /// Upper bounds on what a node keeps alive. They count shared inputs twice.
@@ -21,11 +23,14 @@ pub(super) struct Backlog {
     nodes: u32,
     bytes: u64,
     levels_since_check: u32,
+    /// What the latest exact count behind the node found.
+    counted_nodes: u32,
+    counted_bytes: u64,
 }
 
 impl Backlog {
     pub(super) fn above(inputs: &[Node]) -> Backlog {
-        let mut total = Backlog { nodes: 1, bytes: 0, levels_since_check: 1 };
+        let mut total = Backlog { nodes: 1, levels_since_check: 1, ..Backlog::default() };
         for input in inputs {
             let behind = match &*lock(&input.0.state) {
                 State::Pending(recipe) => recipe.backlog,
@@ -34,6 +39,8 @@ impl Backlog {
             };
             total.nodes = total.nodes.saturating_add(behind.nodes);
             total.bytes = total.bytes.saturating_add(behind.bytes);
+            total.counted_nodes = total.counted_nodes.max(behind.counted_nodes);
+            total.counted_bytes = total.counted_bytes.max(behind.counted_bytes);
             total.levels_since_check =
                 total.levels_since_check.max(behind.levels_since_check.saturating_add(1));
         }
@@ -60,7 +67,14 @@ impl Backlog {
                 State::Scalar(_) | State::Placeholder => {}
             }
         }
-        (exact, largest)
+        (Backlog { counted_nodes: exact.nodes, counted_bytes: exact.bytes, ..exact }, largest)
+    }
+
+    /// Whether it may be over a limit, and has grown enough to be worth counting again.
+    fn needs_counting(&self) -> bool {
+        let interval = CHECK_INTERVAL.max(self.counted_nodes / 8);
+        (self.nodes >= MAX_NODES && self.levels_since_check >= interval)
+            || self.bytes >= MAX_BYTES.max(self.counted_bytes + self.counted_bytes / 2)
     }
 }
 
@@ -71,16 +85,15 @@ impl Node {
             State::Pending(recipe) if !self.is_traced() => recipe.backlog,
             _ => return false,
         };
-        if bound.levels_since_check < CHECK_INTERVAL
-            || (bound.nodes < MAX_NODES && bound.bytes < MAX_BYTES)
-        {
+        if !bound.needs_counting() {
             return false;
         }
         let (exact, largest) = Backlog::count(self);
         let is_over = exact.nodes >= MAX_NODES
             || exact.bytes >= MAX_BYTES.max(largest.saturating_mul(MAX_LEAVES));
-        // A huge broadcast is not meant to be stored. What is made from it will be.
-        let is_overdue = is_over && self.bytes() <= MAX_BYTES.max(exact.bytes);
+        // A huge broadcast is not meant to be stored, so wait a while for what is made from it.
+        let storable = if exact.nodes >= 2 * MAX_NODES { MAX_UNASKED_BYTES } else { MAX_BYTES };
+        let is_overdue = is_over && self.bytes() <= storable.max(exact.bytes);
         if let State::Pending(recipe) = &mut *lock(&self.0.state) {
             recipe.backlog = exact;
         }

@@ -87,8 +87,8 @@ struct Recipe {
     op: Op,
     inputs: Inputs,
     backlog: Backlog,
-    /// A plan has computed this node without storing it.
-    planned: bool,
+    /// How many plans have computed this node without storing it.
+    planned: u8,
 }
 
 /// A value in the graph.
@@ -141,7 +141,7 @@ impl Node {
         }
         let traced = inputs.iter().any(Node::is_traced);
         let backlog = Backlog::above(&inputs);
-        let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: false }));
+        let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: 0 }));
         Ok(Node(Arc::new(Inner { shape, dtype, traced, device, state })))
     }
 

@@ -8,12 +8,16 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use super::backlog::MAX_UNASKED_BYTES;
 use super::{Inputs, Node, Op, State};
 use crate::runtime::Storage;
 use crate::{DType, ErrorKind, Result, Shape, lock};
 
 /// Values of up to this many elements may always be kept for reuse.
 const ALWAYS_WORTH_KEEPING: u64 = 1 << 20;
+/// After this many plans have computed a value, it is kept even if it is large
+/// beside the arrays around it, up to [`MAX_UNASKED_BYTES`].
+const PLANS_BEFORE_KEEPING_ANYWAY: u8 = 3;
 
 /// The structure of some pending work.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,8 +49,8 @@ pub struct Snapshot {
     pub graph: Graph,
     pub(crate) leaves: Vec<Leaf>,
     pub(crate) scalars: Vec<u64>,
-    /// For each entry, its node and whether an earlier plan computed it.
-    pub(crate) nodes: Vec<(Node, bool)>,
+    /// For each entry, its node and how many earlier plans computed it.
+    pub(crate) nodes: Vec<(Node, u8)>,
 }
 
 struct Walk<'a> {
@@ -61,7 +65,7 @@ struct Walk<'a> {
 
 enum Visit {
     Enter(Node),
-    Leave(Node, Op, Inputs, bool),
+    Leave(Node, Op, Inputs, u8),
 }
 
 impl Snapshot {
@@ -99,28 +103,54 @@ impl Snapshot {
         Ok(walk.snapshot)
     }
 
-    /// The nodes that an earlier plan computed too and that should now be kept.
-    pub(crate) fn computed_before(&self) -> Vec<Node> {
-        if !self.nodes.iter().any(|&(_, planned)| planned) {
+    /// The nodes that an earlier plan computed too and that should now be kept,
+    /// in groups that can share a plan. A fault marks all the outputs of its
+    /// plan, so a node that may have one is in a group of its own.
+    pub(crate) fn computed_before(&self) -> Vec<Vec<Node>> {
+        if self.nodes.iter().all(|&(_, planned)| planned == 0) {
             return Vec::new();
         }
-        self.outermost(|id| self.nodes[id].1)
+        let found = self.outermost(|id, is_small| match &self.nodes[id] {
+            (node, PLANS_BEFORE_KEEPING_ANYWAY..) => is_small || node.bytes() <= MAX_UNASKED_BYTES,
+            (_, planned) => is_small && *planned > 0,
+        });
+        let may_fault = self.made_from(|op| match op {
+            Op::Input { index, .. } => {
+                matches!(&self.leaves[*index], Leaf::Stored(data) if !data.is_known_good())
+            }
+            _ => matches!(op, Op::Gather { .. }),
+        });
+        let mut groups = vec![Vec::new()];
+        for id in found {
+            let node = self.nodes[id].0.clone();
+            if may_fault[id] { groups.push(vec![node]) } else { groups[0].push(node) }
+        }
+        groups.retain(|group| !group.is_empty());
+        groups
     }
 
     /// The nodes that come from data but not from an argument, and that should
     /// be computed once rather than on each call.
     pub(crate) fn constants(&self) -> Vec<Node> {
-        let mut from_data: Vec<bool> = Vec::with_capacity(self.nodes.len());
-        for entry in &self.graph.entries {
-            let is_data = matches!(entry.op, Op::Input { .. });
-            from_data.push(is_data || entry.operands.iter().any(|&id| from_data[id]));
-        }
-        self.outermost(|id| from_data[id] && !self.nodes[id].0.is_traced())
+        let from_data = self.made_from(|op| matches!(op, Op::Input { .. }));
+        let found = self
+            .outermost(|id, is_small| is_small && from_data[id] && !self.nodes[id].0.is_traced());
+        found.into_iter().map(|id| self.nodes[id].0.clone()).collect()
     }
 
-    /// The `wanted` nodes nearest to the outputs. It looks past views, which cost
-    /// nothing, and past broadcast values far larger than any array in sight.
-    fn outermost(&self, wanted: impl Fn(usize) -> bool) -> Vec<Node> {
+    /// For each entry, whether it or anything behind it has an op that `matches`.
+    fn made_from(&self, matches: impl Fn(&Op) -> bool) -> Vec<bool> {
+        let mut marked: Vec<bool> = Vec::with_capacity(self.nodes.len());
+        for entry in &self.graph.entries {
+            marked.push(matches(&entry.op) || entry.operands.iter().any(|&id| marked[id]));
+        }
+        marked
+    }
+
+    /// The `wanted` entries nearest to the outputs, looking past views, which cost
+    /// nothing. `wanted` is told whether an entry is small: a broadcast value far
+    /// larger than any array in sight is not meant to be stored.
+    fn outermost(&self, wanted: impl Fn(usize, bool) -> bool) -> Vec<usize> {
         let Graph { entries, outputs } = &self.graph;
         let inputs = entries.iter().filter(|entry| matches!(entry.op, Op::Input { .. }));
         let arrays = inputs.chain(outputs.iter().map(|&id| &entries[id]));
@@ -134,14 +164,14 @@ impl Snapshot {
         let mut found = Vec::new();
         for (id, entry) in entries.iter().enumerate().rev() {
             let is_work = !entry.operands.is_empty() && !matches!(entry.op, Op::View(_));
-            let is_stored_anyway = matches!(entry.op, Op::Matmul { .. } | Op::Concat { .. });
+            let is_small = entry.shape.size() <= limit
+                || matches!(entry.op, Op::Matmul { .. } | Op::Concat { .. });
             if !reached[id] {
                 continue;
-            } else if !(is_work && wanted(id) && (entry.shape.size() <= limit || is_stored_anyway))
-            {
+            } else if !(is_work && wanted(id, is_small)) {
                 entry.operands.iter().for_each(|&operand| reached[operand] = true);
             } else if !is_output[id] {
-                found.push(self.nodes[id].0.clone());
+                found.push(id);
             }
         }
         found.reverse();
@@ -154,7 +184,7 @@ impl Snapshot {
             if !entry.operands.is_empty()
                 && let State::Pending(recipe) = &mut *lock(&node.0.state)
             {
-                recipe.planned = true;
+                recipe.planned = recipe.planned.saturating_add(1);
             }
         }
     }
@@ -194,7 +224,7 @@ impl Walk<'_> {
         Ok(self.known[&root.address()])
     }
 
-    fn add(&mut self, node: Node, op: Op, operands: SmallVec<[usize; 3]>, planned: bool) {
+    fn add(&mut self, node: Node, op: Op, operands: SmallVec<[usize; 3]>, planned: u8) {
         let entries = &mut self.snapshot.graph.entries;
         self.known.insert(node.address(), entries.len());
         entries.push(Entry { op, shape: node.shape().clone(), dtype: node.dtype(), operands });
@@ -205,7 +235,7 @@ impl Walk<'_> {
         let slot = self.snapshot.scalars.len();
         self.snapshot.scalars.push(bits);
         let twin = *self.twins.entry(bits).or_insert(slot);
-        self.add(node.clone(), Op::Scalar { slot, twin }, SmallVec::new(), false);
+        self.add(node.clone(), Op::Scalar { slot, twin }, SmallVec::new(), 0);
     }
 
     /// Reshapes of one array share its storage, and so take one binding.
@@ -224,6 +254,6 @@ impl Walk<'_> {
         let constant = self.arguments.is_some() && matches!(leaf, Leaf::Stored(_));
         let index = self.snapshot.leaves.len();
         self.snapshot.leaves.push(leaf);
-        self.add(node.clone(), Op::Input { index, constant }, SmallVec::new(), false);
+        self.add(node.clone(), Op::Input { index, constant }, SmallVec::new(), 0);
     }
 }

@@ -34,8 +34,8 @@ type GroupId = usize;
 struct Use {
     group: GroupId,
     access: usize,
-    /// A reduction in that kernel needs the value.
-    nested: bool,
+    /// The longest chain of that kernel's reductions that needs the value.
+    later_passes: u8,
 }
 
 struct Fusion<'a> {
@@ -44,6 +44,8 @@ struct Fusion<'a> {
     careful: &'a [bool],
     groups: Vec<Group>,
     uses: Vec<SmallVec<[Use; 2]>>,
+    /// Where each use is in its entry's list.
+    use_positions: FxHashMap<(GroupId, Seen), usize>,
     /// For each entry, the first kernel to run that needs it in a buffer.
     first_loader: Vec<Option<GroupId>>,
     /// The newest kernel made for each kind of value.
@@ -59,6 +61,7 @@ pub(super) fn fuse(analysis: &Analysis, budget: Budget, careful: &[bool]) -> Vec
         careful,
         groups: Vec::new(),
         uses: vec![SmallVec::new(); count],
+        use_positions: FxHashMap::default(),
         first_loader: vec![None; count],
         siblings: FxHashMap::default(),
     };
@@ -141,7 +144,7 @@ impl Fusion<'_> {
 
         // A kernel has one matmul, so a value that follows one takes no siblings.
         let kind = (!facts.follows_matmul).then(|| (node.shape.clone(), facts.rows));
-        let whole = |group| Use { group, access: Grid::WHOLE, nested: false };
+        let whole = |group| Use { group, access: Grid::WHOLE, later_passes: 0 };
         if let Some(&sibling) = kind.as_ref().and_then(|kind| self.siblings.get(kind))
             && Some(sibling) > first_user.max(first_loader)
             && self.store_by(entry, whole(sibling))
@@ -195,7 +198,7 @@ impl Fusion<'_> {
             self.uses[entry].push(Use {
                 group: self.groups.len(),
                 access: Grid::WHOLE,
-                nested: false,
+                later_passes: 0,
             });
             self.groups.push(group);
         }
@@ -205,7 +208,7 @@ impl Fusion<'_> {
         self.groups[used.group].reads_of(
             self.analysis,
             Seen { entry, access: used.access },
-            used.nested,
+            used.later_passes,
         )
     }
 
@@ -219,20 +222,17 @@ impl Fusion<'_> {
         self.add(entry, used, reads);
     }
 
-    fn add(&mut self, entry: EntryId, Use { group, access, nested }: Use, reads: Reads) {
+    fn add(&mut self, entry: EntryId, Use { group, access, later_passes }: Use, reads: Reads) {
         let node = &self.analysis.entries[entry];
-        let nested = nested || matches!(node.op, Op::Reduce(_));
+        let is_loop = matches!(node.op, Op::Reduce(_)) && reads.len() == 1;
+        let later_passes = later_passes + u8::from(is_loop);
         for operand in self.groups[group].add(self.analysis, Seen { entry, access }, reads) {
             let uses = &mut self.uses[operand.entry];
-            // A widely shared input has many uses, and none of them matters.
-            if matches!(self.analysis.entries[operand.entry].op, Op::Input { .. }) {
-                continue;
-            }
-            match uses.iter_mut().rfind(|used| (used.group, used.access) == (group, operand.access))
-            {
-                Some(known) => known.nested |= nested,
-                None => uses.push(Use { group, access: operand.access, nested }),
-            }
+            let position = *self.use_positions.entry((group, operand)).or_insert_with(|| {
+                uses.push(Use { group, access: operand.access, later_passes });
+                uses.len() - 1
+            });
+            uses[position].later_passes = uses[position].later_passes.max(later_passes);
         }
         for &operand in buffer_operands(node) {
             self.first_loader[operand] = self.first_loader[operand].max(Some(group));

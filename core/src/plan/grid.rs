@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 use crate::kernel::{Access, MAX_MULTI_PASS_ROW};
 use crate::layout::{Lengths, lengths};
 
+/// A pass may recompute what earlier ones did, so a longer chain of reductions is cut.
+const MAX_REDUCING_PASSES: u8 = 4;
+
 /// A position in [`Grid::accesses`].
 pub(super) type AccessId = usize;
 
@@ -99,16 +102,17 @@ impl Grid {
     }
 
     /// The access into the operand of a reduction of `size` rows of `length`,
-    /// if the kernel can walk those rows, each at most once. `nested` says that
-    /// another of the kernel's reductions needs the result.
+    /// if the kernel can walk those rows, each at most once. `later_passes` is how
+    /// many of the kernel's reductions wait, one behind another, for the result.
     pub fn walk_rows(
         &mut self,
         access: AccessId,
         size: u64,
         length: u64,
-        nested: bool,
+        later_passes: u8,
     ) -> Option<AccessId> {
-        if self.evaluations(access) > size || (nested && length > MAX_MULTI_PASS_ROW) {
+        let most_passes = if length > MAX_MULTI_PASS_ROW { 1 } else { MAX_REDUCING_PASSES };
+        if self.evaluations(access) > size || later_passes >= most_passes {
             return None;
         }
         if !self.has_rows() {

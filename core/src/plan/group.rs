@@ -104,7 +104,12 @@ impl Group {
 
     /// How `value` would read its operands here, if this kernel can compute it.
     /// The grid may change shape to allow it, which does no harm if it is then left out.
-    pub fn reads_of(&mut self, analysis: &Analysis, value: Seen, nested: bool) -> Option<Reads> {
+    pub fn reads_of(
+        &mut self,
+        analysis: &Analysis,
+        value: Seen,
+        later_passes: u8,
+    ) -> Option<Reads> {
         let Seen { entry, access } = value;
         let (node, size, grid) = (&analysis.entries[entry], analysis.size(entry), &mut self.grid);
         match &node.op {
@@ -115,16 +120,21 @@ impl Group {
             Op::Matmul { .. } => {
                 (self.matmul.is_none() && grid.follow(access, size)).then(Reads::new)
             }
-            Op::Reduce(_) => self.reads_of_rows(analysis, value, nested),
+            Op::Reduce(_) => self.reads_of_rows(analysis, value, later_passes),
             Op::Concat { .. } => None,
             _ => Some(smallvec![access]),
         }
     }
 
-    fn reads_of_rows(&mut self, analysis: &Analysis, value: Seen, nested: bool) -> Option<Reads> {
+    fn reads_of_rows(
+        &mut self,
+        analysis: &Analysis,
+        value: Seen,
+        later_passes: u8,
+    ) -> Option<Reads> {
         let (size, length) = (analysis.size(value.entry), analysis.row_length(value.entry));
         if self.matmul.is_none()
-            && let Some(access) = self.grid.walk_rows(value.access, size, length, nested)
+            && let Some(access) = self.grid.walk_rows(value.access, size, length, later_passes)
         {
             return Some(smallvec![access]);
         }

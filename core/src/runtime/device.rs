@@ -1,6 +1,6 @@
 //! An order of backends, with the plans made for it.
 
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -27,6 +27,7 @@ struct Inner {
     strict: bool,
     plans: Mutex<BoundedCache<Graph, Arc<Executable>>>,
     first_fallback: Once,
+    strict_twin: OnceLock<Device>,
 }
 
 impl Device {
@@ -34,7 +35,24 @@ impl Device {
     pub fn new(first: Arc<dyn Backend>, fallbacks: &[Arc<dyn Backend>], strict: bool) -> Device {
         let backends = std::iter::once(first).chain(fallbacks.iter().cloned()).collect();
         let plans = Mutex::new(BoundedCache::new(PLAN_CACHE_NODES));
-        Device(Arc::new(Inner { backends, strict, plans, first_fallback: Once::new() }))
+        Device(Arc::new(Inner {
+            backends,
+            strict,
+            plans,
+            first_fallback: Once::new(),
+            strict_twin: OnceLock::new(),
+        }))
+    }
+
+    /// The device with the same backends that allows no fallback.
+    pub fn strict(&self) -> Device {
+        let Inner { backends, strict, strict_twin, .. } = &*self.0;
+        if *strict {
+            self
+        } else {
+            strict_twin.get_or_init(|| Device::new(backends[0].clone(), &backends[1..], true))
+        }
+        .clone()
     }
 
     /// The backends, in order. There is at least one.
@@ -60,8 +78,10 @@ impl Device {
         let again = snapshot.computed_before();
         if !again.is_empty() {
             drop(snapshot);
-            let to_keep: Vec<&Node> = again.iter().collect();
-            self.run(Snapshot::of(&to_keep)?, &to_keep)?;
+            for group in &again {
+                let to_keep: Vec<&Node> = group.iter().collect();
+                self.run(Snapshot::of(&to_keep)?, &to_keep)?;
+            }
             outputs = pending().collect();
             snapshot = Snapshot::of(&outputs)?;
         }

@@ -1,6 +1,7 @@
 //! One run of an executable: finds or allocates each buffer, moves data between
 //! backends, and dispatches each segment as a batch.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -54,6 +55,7 @@ pub(super) fn launch(
             executable: &executable,
             inputs: inputs.into_iter().map(Some).collect(),
             slots: SmallVec::new(),
+            free: SmallVec::new(),
             homes: SmallVec::from_elem(SmallVec::new(), plan.buffers.len()),
             statuses: SmallVec::new(),
         };
@@ -65,20 +67,33 @@ pub(super) fn launch(
     });
 }
 
+/// A run that cannot reuse this many slots, or several slots and this many bytes,
+/// dispatches what it has and gives them back, as when its buffers keep growing.
+const MAX_FREE_SLOTS: usize = 64;
+const MAX_FREE_BYTES: u64 = 32 << 20;
+
 /// Device memory, which may hold several of the plan's buffers in turn.
 struct Slot<'a> {
     backend: &'a Arc<dyn Backend>,
-    buffer: Buffer,
+    /// `None` once it has gone back to the pool.
+    buffer: Option<Buffer>,
     bytes: u64,
     /// The run allocated it, so it may be used again.
     is_own: bool,
-    is_free: bool,
+}
+
+impl Slot<'_> {
+    fn buffer(&self) -> &Buffer {
+        self.buffer.as_ref().expect("a released slot holds none of the plan's buffers")
+    }
 }
 
 struct Run<'a> {
     executable: &'a Executable,
     inputs: SmallVec<[Option<Arc<Storage>>; 4]>,
     slots: SmallVec<[Slot<'a>; 4]>,
+    /// The run's own slots whose contents are no longer needed.
+    free: SmallVec<[usize; 4]>,
     /// For each of the plan's buffers, the slots that hold it: one on each backend.
     homes: SmallVec<[SmallVec<[usize; 2]>; 4]>,
     /// Faults that may have spoiled what has been computed so far.
@@ -147,13 +162,13 @@ impl<'a> Run<'a> {
             (Some(storage), _) => storage.buffer_on(backend).await?,
             (None, Some(&elsewhere)) => {
                 let slot = &self.slots[elsewhere];
-                backend.write(&slot.backend.read(&slot.buffer, bytes).await?, false)?
+                backend.write(&slot.backend.read(slot.buffer(), bytes).await?, false)?
             }
             // This segment is still to compute it.
             (None, None) => return Ok(()),
         };
         self.homes[id].push(self.slots.len());
-        self.slots.push(Slot { backend, buffer, bytes, is_own: false, is_free: false });
+        self.slots.push(Slot { backend, buffer: Some(buffer), bytes, is_own: false });
         Ok(())
     }
 
@@ -165,7 +180,7 @@ impl<'a> Run<'a> {
             if let Some(index) = self.executable.plan.buffers[id].input {
                 self.inputs[index] = None;
             }
-            let buffer = &self.slots[slot].buffer;
+            let buffer = self.slots[slot].buffer();
             (Arc::strong_count(buffer) == 1 && buffer.can_overwrite()).then(|| {
                 self.homes[id].clear();
                 slot
@@ -176,21 +191,13 @@ impl<'a> Run<'a> {
     /// A slot for `bytes`: a free one that is less than twice too large, or a new one.
     fn allocate(&mut self, bytes: u64, backend: &'a Arc<dyn Backend>) -> Result<usize> {
         let suits = |slot: &Slot| {
-            slot.is_free
-                && Arc::ptr_eq(slot.backend, backend)
-                && (bytes..2 * bytes).contains(&slot.bytes)
+            Arc::ptr_eq(slot.backend, backend) && (bytes..2 * bytes).contains(&slot.bytes)
         };
-        if let Some(free) = self.slots.iter().rposition(suits) {
-            self.slots[free].is_free = false;
-            return Ok(free);
+        if let Some(position) = self.free.iter().rposition(|&slot| suits(&self.slots[slot])) {
+            return Ok(self.free.remove(position));
         }
-        self.slots.push(Slot {
-            backend,
-            buffer: backend.allocate(bytes)?,
-            bytes,
-            is_own: true,
-            is_free: false,
-        });
+        let buffer = Some(backend.allocate(bytes)?);
+        self.slots.push(Slot { backend, buffer, bytes, is_own: true });
         Ok(self.slots.len() - 1)
     }
 
@@ -218,23 +225,44 @@ impl<'a> Run<'a> {
         }
         for &id in task.reads.iter().filter(|&&id| plan.buffers[id].last_use == Some(position)) {
             for slot in self.homes[id].drain(..) {
-                let slot = &mut self.slots[slot];
                 // Another backend may still be reading a buffer that it shares.
-                slot.is_free = slot.is_own && Arc::strong_count(&slot.buffer) == 1;
+                if self.slots[slot].is_own && Arc::strong_count(self.slots[slot].buffer()) == 1 {
+                    self.free.push(slot);
+                }
             }
         }
         Ok(())
     }
 
+    fn holds_too_much(&self) -> bool {
+        let bytes = || self.free.iter().map(|&slot| self.slots[slot].bytes).sum::<u64>();
+        self.free.len() > MAX_FREE_SLOTS || (self.free.len() > 2 && bytes() > MAX_FREE_BYTES)
+    }
+
     fn dispatch(&mut self, segment: &'a Segment, scalars: &[u64]) -> Result<()> {
-        let mut bound = SmallVec::new();
+        let (mut bound, mut start) = (SmallVec::new(), segment.tasks.start);
         for position in segment.tasks.clone() {
             self.bind(position, &segment.backend, &mut bound)?;
+            if position + 1 == segment.tasks.end || self.holds_too_much() {
+                self.submit(segment, start..position + 1, &bound, scalars)?;
+                self.free.drain(..).for_each(|slot| self.slots[slot].buffer = None);
+                (bound, start) = (SmallVec::new(), position + 1);
+            }
         }
+        Ok(())
+    }
+
+    fn submit(
+        &self,
+        segment: &Segment,
+        tasks: Range<usize>,
+        bound: &[usize],
+        scalars: &[u64],
+    ) -> Result<()> {
         let buffers: SmallVec<[&Buffer; 8]> =
-            bound.iter().map(|&slot| &self.slots[slot].buffer).collect();
+            bound.iter().map(|&slot| self.slots[slot].buffer()).collect();
         let mut rest = &buffers[..];
-        let launches = segment.tasks.clone().map(|position| {
+        let launches = tasks.map(|position| {
             let task = &self.executable.plan.tasks[position];
             let (inputs, outputs);
             (inputs, rest) = rest.split_at(task.reads.len());
@@ -249,7 +277,7 @@ impl<'a> Run<'a> {
 
     fn copies_of(&self, id: BufferId) -> Copies {
         let slots = self.homes[id].iter().map(|&slot| &self.slots[slot]);
-        let devices = slots.map(|slot| (slot.backend.clone(), slot.buffer.clone())).collect();
+        let devices = slots.map(|slot| (slot.backend.clone(), slot.buffer().clone())).collect();
         Copies { host: None, devices, status: self.statuses.first().cloned() }
     }
 }

@@ -79,6 +79,11 @@ impl Storage {
         .await
     }
 
+    /// Whether the values exist, and no fault can turn out to have spoiled them.
+    pub(crate) fn is_known_good(&self) -> bool {
+        matches!(&*lock(&self.contents), Contents::Ready(copies) if copies.status.as_deref().is_none_or(Status::is_known_clean))
+    }
+
     /// The error of the run that was to compute the values, if it is known yet.
     pub fn failure(&self) -> Option<Error> {
         match &*lock(&self.contents) {
