@@ -4,6 +4,7 @@ use half::{bf16, f16};
 use warpweft_core::Number;
 
 use crate::DType;
+pub(crate) use sealed::Internal;
 
 /// A Rust type that is one of the [`DType`]s.
 pub trait Element:
@@ -14,12 +15,15 @@ pub trait Element:
 }
 
 pub(crate) mod sealed {
+    /// Other crates cannot make one, so they cannot call what takes it.
+    pub struct Internal;
+
     pub trait Sealed: bytemuck::NoUninit {
         /// A type of the same size for which every bit pattern is valid.
         type Bits: bytemuck::Pod;
 
-        fn from_stored(bits: Self::Bits) -> Self;
-        fn to_number(self) -> warpweft_core::Number;
+        fn from_stored(bits: Self::Bits, _: Internal) -> Self;
+        fn to_number(self, _: Internal) -> warpweft_core::Number;
     }
 }
 
@@ -32,11 +36,11 @@ macro_rules! elements {
         impl sealed::Sealed for $type {
             type Bits = Self;
 
-            fn from_stored(bits: Self) -> Self {
+            fn from_stored(bits: Self, _: Internal) -> Self {
                 bits
             }
 
-            fn to_number(self) -> Number {
+            fn to_number(self, _: Internal) -> Number {
                 Number::$kind(self.into())
             }
         }
@@ -53,11 +57,11 @@ impl Element for bool {
 impl sealed::Sealed for bool {
     type Bits = u8;
 
-    fn from_stored(bits: u8) -> bool {
+    fn from_stored(bits: u8, _: Internal) -> bool {
         bits != 0
     }
 
-    fn to_number(self) -> Number {
+    fn to_number(self, _: Internal) -> Number {
         Number::Bool(self)
     }
 }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use warpweft_core::graph::{Node, Snapshot};
 use warpweft_core::runtime::{self, Storage};
 
+use crate::element::Internal;
 use crate::{Element, ErrorKind, Explanation, Result, Tensor, current_device};
 
 /// The device that `node` is computed on.
@@ -143,7 +144,9 @@ impl Tensor {
     /// # }).unwrap();
     /// ```
     pub fn read<T: Element>(&self) -> impl Future<Output = Result<Vec<T>>> + use<T> {
-        self.read_with(self.check_read_as::<T>(), |bytes| collect(bytes, T::from_stored))
+        self.read_with(self.check_read_as::<T>(), |bytes| {
+            collect(bytes, |bits| T::from_stored(bits, Internal))
+        })
     }
 
     /// The values as row-major, little-endian bytes, whatever their type.
@@ -181,7 +184,8 @@ impl Tensor {
             }
             .into());
         }
-        let first = |bytes: &[u8]| Ok(T::from_stored(bytemuck::pod_read_unaligned(bytes)));
+        let first =
+            |bytes: &[u8]| Ok(T::from_stored(bytemuck::pod_read_unaligned(bytes), Internal));
         runtime::block_on(self.read_with(self.check_read_as::<T>(), first))
     }
 }

@@ -53,6 +53,6 @@ pub use ops::slice::SliceItem;
 pub use ops::statistics::VarOptions;
 pub use pixels::{ColorOptions, Colormap};
 pub use tensor::Tensor;
-pub use warpweft_core::backend::Counters;
+pub use warpweft_core::backend::{Counters, Shareable};
 pub use warpweft_core::runtime::{ExplainedStep, Explanation};
 pub use warpweft_core::{DType, Error, ErrorKind, Result, Shape};

@@ -3,6 +3,7 @@
 use warpweft_core::graph::Node;
 use warpweft_core::{Number as Value, integer_range};
 
+use crate::element::Internal;
 use crate::{DType, Element, ErrorKind, Result, Shape, Tensor};
 
 /// A plain number. Its Rust type says only whether it is a boolean, an integer
@@ -112,7 +113,7 @@ pub(crate) fn widened(dtype: DType) -> DType {
 
 impl<T: Element> From<T> for Number {
     fn from(value: T) -> Number {
-        Number(value.to_number())
+        Number(value.to_number(Internal))
     }
 }
 

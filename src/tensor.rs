@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use warpweft_core::graph::Node;
 
+use crate::element::Internal;
 use crate::scope::try_op;
 use crate::{DType, Device, Element, Error, ErrorKind, Result, Shape};
 
@@ -190,7 +191,7 @@ impl From<Error> for Tensor {
 /// A tensor with no axes, of exactly this type.
 impl<T: Element> From<T> for Tensor {
     fn from(value: T) -> Tensor {
-        Tensor(Ok(Node::scalar(value.to_number(), Shape::scalar(), T::DTYPE)))
+        Tensor(Ok(Node::scalar(value.to_number(Internal), Shape::scalar(), T::DTYPE)))
     }
 }
 

@@ -41,6 +41,8 @@ pub enum ErrorKind {
     BroadcastTo { from: Shape, to: Shape },
     #[error("cannot multiply {lhs} by {rhs}; the inner sizes must be equal")]
     InnerSize { lhs: Shape, rhs: Shape },
+    #[error("cannot multiply {lhs} by {rhs}; the axes before the last two must broadcast")]
+    BatchSize { lhs: Shape, rhs: Shape },
     #[error("cannot reshape {from} to {to:?}; the number of elements must stay the same")]
     Reshape { from: Shape, to: Vec<i64> },
     #[error("cannot join {first} with {other} along axis {axis}; their other axes must be equal")]

@@ -1,10 +1,12 @@
 //! `warpweft show`: lists, prints and draws the tensors of a file.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use warpweft::{Tensor, npz};
+use warpweft::{Backend, Tensor, npz};
 
 use crate::{Common, Failure, Result, picture, report};
 
@@ -21,14 +23,18 @@ pub struct Options {
 }
 
 fn load(path: &Path) -> Result<Vec<(String, Tensor)>> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz")) {
+    let mut start = [0; 2];
+    let is_zip = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PK";
+    if is_zip {
         return Ok(npz::load(path)?);
     }
     Ok(vec![(path.file_stem().unwrap_or_default().to_string_lossy().into(), Tensor::load(path)?)])
 }
 
 pub fn run(options: &Options, common: &Common) -> Result {
-    common.device()?;
+    // Printing a file is not worth starting a GPU for.
+    common.switch_to(common.backend.or(Some(Backend::Cpu)))?;
     let mut tensors = load(&options.file)?;
     let names = format!("{:?}", tensors.iter().map(|(name, _)| name).collect::<Vec<_>>());
     if let Some(wanted) = &options.name {

@@ -1,6 +1,6 @@
 //! Arithmetic on integers and floats. Integers wrap, and dividing one by zero gives 0.
 
-use warpweft_core::{BinaryOp, Number, UnaryOp};
+use warpweft_core::{BinaryOp, UnaryOp};
 
 use super::elementwise::{numeric, refuse_bool};
 use crate::operand::{align, inexact, widened};
@@ -10,6 +10,27 @@ use crate::{DType, Operand, Tensor};
 /// Whether C's `remainder` lies on the other side of zero from the divisor.
 fn overshoots(remainder: &Tensor, divisor: &Tensor) -> Tensor {
     remainder.not_equal(0) & (remainder.less(0) ^ divisor.less(0))
+}
+
+/// The powers that a few cheap ops give as accurately as the general function does.
+fn small_power(x: &Tensor, power: f64, dtype: DType) -> Option<Tensor> {
+    // Unlike `sqrt`, a power of a half is +0 at −0 and +∞ at −∞.
+    let root = || x.isinf().where_(f64::INFINITY, x.sqrt().abs());
+    Some(match power {
+        1.0 => x.clone(),
+        2.0 => x.square(),
+        // Halves would be rounded at each step.
+        _ if !matches!(dtype, DType::F32 | DType::F64) => return None,
+        3.0 => x.square() * x,
+        4.0 => x.square().square(),
+        -1.0 => x.reciprocal(),
+        -2.0 => x.reciprocal().square(),
+        0.5 => root(),
+        -0.5 => root().reciprocal(),
+        1.5 => root() * x.abs(),
+        -1.5 => root().reciprocal() / x.abs(),
+        _ => return None,
+    })
 }
 
 impl Tensor {
@@ -130,12 +151,10 @@ impl Tensor {
         try_op("pow", || {
             let (base, exponent) = align(self, exponent.into(), numeric)?;
             let x = Tensor::new(Ok(base.clone()));
-            match exponent.as_scalar().map(Number::to_f64) {
-                Some(1.0) => Ok(base),
-                Some(2.0) => x.square().into_node(),
-                Some(3.0) if base.dtype().size() >= 4 => (x.square() * x).into_node(),
-                _ => base.binary(BinaryOp::Pow, &exponent),
-            }
+            let small = exponent
+                .as_scalar()
+                .and_then(|power| small_power(&x, power.to_f64(), base.dtype()));
+            small.map_or_else(|| base.binary(BinaryOp::Pow, &exponent), Tensor::into_node)
         })
     }
 

@@ -23,7 +23,8 @@ fn multiply(left: &Node, right: &Node) -> Result<Node> {
     if k != inner {
         return Err(ErrorKind::InnerSize { lhs, rhs }.into());
     }
-    let batch = Shape::new(lhs_batch)?.broadcast(&Shape::new(rhs_batch)?)?;
+    let mismatch = |_| ErrorKind::BatchSize { lhs: lhs.clone(), rhs: rhs.clone() };
+    let batch = Shape::new(lhs_batch)?.broadcast(&Shape::new(rhs_batch)?).map_err(mismatch)?;
     let dtype = left.dtype().promote(right.dtype());
     let operand = |node: &Node, batch: &[usize], matrix: [usize; 2]| {
         node.cast(numeric(dtype)?)?.reshape(Shape::new(&[batch, &matrix].concat())?)

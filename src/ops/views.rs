@@ -36,6 +36,9 @@ impl Tensor {
             shape.as_ref().iter().map(|&dim| dim.try_into().unwrap_or(i64::MAX)).collect();
         try_op("reshape", || {
             let from = self.shape()?;
+            if to.iter().any(|&dim| dim < -1) || to.iter().filter(|&&dim| dim == -1).count() > 1 {
+                return Err(bad_argument("shape", to, "lengths of 0 or more, and at most one -1"));
+            }
             match infer_dims(&to, from.size()) {
                 Some(dims) => self.node()?.reshape(Shape::new(&dims)?),
                 None => Err(ErrorKind::Reshape { from, to }.into()),
