@@ -4,6 +4,8 @@
 
 pub mod backend;
 pub mod cache;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod disk;
 mod dtype;
 mod error;
 pub mod graph;

@@ -1,6 +1,5 @@
 //! Draws a tensor as a PNG file.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
@@ -28,25 +27,18 @@ fn samples(tensor: &Tensor, path: &Path) -> Result<([usize; 2], Vec<u8>)> {
     Ok(([size[0], size[1]], pixels.to_vec()?))
 }
 
-fn encode([height, width]: [usize; 2], samples: &[u8]) -> std::io::Result<Vec<u8>> {
+fn encode([height, width]: [usize; 2], samples: &[u8], file: impl Write) -> std::io::Result<()> {
     let side = |length| u32::try_from(length).map_err(std::io::Error::other);
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, side(width)?, side(height)?);
+    let mut encoder = png::Encoder::new(file, side(width)?, side(height)?);
     encoder.set_color(png::ColorType::Rgba);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(samples)?;
-    writer.finish()?;
-    Ok(bytes)
+    Ok(writer.finish()?)
 }
 
 /// Saves the pixels of [`Tensor::to_rgba`], with the magma colormap.
 pub fn save(tensor: &Tensor, path: &Path) -> Result {
     let (size, samples) = samples(tensor, path)?;
-    let write = || -> std::io::Result<()> {
-        let folder = std::path::absolute(path)?.with_file_name("");
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(&encode(size, &samples)?)?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().map_err(|error| Failure::file(path, error))
+    warpweft_core::disk::replace(path, |file| encode(size, &samples, file))
+        .map_err(|error| Failure::file(path, error))
 }
