@@ -16,7 +16,7 @@ fn port(port: &Port) -> JsValue {
     let dim = |dim: &Dim| match dim {
         Dim::Fixed(length) => (*length).into(),
         Dim::Named(name) => name.into(),
-        Dim::Unknown => JsValue::NULL,
+        _ => JsValue::NULL,
     };
     let shape = port.shape.as_ref().map(|dims| host::array(dims.iter().map(dim)));
     host::object([
