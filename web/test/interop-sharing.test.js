@@ -1,5 +1,4 @@
 // Sharing the GPU, in both directions, with a page's own WebGPU code.
-/* global GPUBufferUsage */
 
 import { inChromium } from "./support/browser.js";
 
