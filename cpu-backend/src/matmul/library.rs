@@ -1,15 +1,15 @@
-//! One product of two matrices, by rten-gemm for `f32` and gemm for `f64`.
+//! One product of two matrices, by gemm for `f64`, and for `f32` by the best for the target.
 #![allow(unsafe_code, reason = "hands raw matrices to the libraries")]
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedBMatrix};
 use warpweft_core::kernel::Access;
-use warpweft_core::{Result, lock};
+use warpweft_core::lock;
 
-use crate::failure;
-
-thread_local!(static SINGLE: GemmExecutor = GemmExecutor::new());
+#[cfg(target_arch = "wasm32")]
+pub use super::patches::{Panels, multiply as multiply_f32};
+#[cfg(not(target_arch = "wasm32"))]
+pub use super::rten::{Panels, multiply_f32};
 
 /// A matrix in memory. Strides count elements.
 #[derive(Clone, Copy)]
@@ -19,21 +19,8 @@ pub struct Matrix {
     pub strides: [isize; 2],
 }
 
-impl Matrix {
-    /// # Safety
-    /// It must hold `f32`s that nothing is writing, and have no negative stride.
-    unsafe fn view<'a>(self) -> Result<rten_tensor::Matrix<'a>> {
-        let strides = self.strides.map(isize::unsigned_abs);
-        let len = 1 + (self.shape[0] - 1) * strides[0] + (self.shape[1] - 1) * strides[1];
-        // SAFETY: the caller vouches for the first and last element, and so for those between.
-        let elements = unsafe { std::slice::from_raw_parts(self.start.cast(), len) };
-        rten_tensor::Matrix::from_slice_with_strides(self.shape, elements, strides)
-            .map_err(|error| failure(&error.to_string()))
-    }
-}
-
 /// One strip of columns of a right-hand side, packed when it is first needed.
-pub type PackedStrip = OnceLock<PackedBMatrix<f32>>;
+pub type PackedStrip = OnceLock<Panels>;
 
 /// Which elements of a buffer were packed, and into strips of what width.
 #[derive(Clone, PartialEq)]
@@ -61,39 +48,6 @@ impl PackedCopies {
         copies.push((key.clone(), strips.clone()));
         strips
     }
-}
-
-/// Writes `lhs × rhs` densely. It must run within the backend's pool.
-///
-/// # Safety
-/// The operands must be as for [`Matrix::view`], and `product` writable. Once `packed`
-/// is filled, `rhs` is not looked at.
-pub unsafe fn multiply_f32(
-    lhs: Matrix,
-    rhs: Matrix,
-    packed: Option<&PackedStrip>,
-    product: *mut u8,
-) -> Result<()> {
-    // SAFETY: the caller vouches for both.
-    let (a, product) = unsafe {
-        let len = lhs.shape[0] * rhs.shape[1];
-        (lhs.view()?, std::slice::from_raw_parts_mut(product.cast(), len))
-    };
-    SINGLE.with(|gemm| {
-        let b = match packed.and_then(OnceLock::get) {
-            Some(strip) => GemmInputB::Packed(strip),
-            None => {
-                // SAFETY: it is not packed yet, so the caller vouches for it.
-                let b = unsafe { rhs.view()? };
-                let pack =
-                    |strip| GemmInputB::Packed(OnceLock::get_or_init(strip, || gemm.prepack_b(b)));
-                packed.map_or(GemmInputB::Unpacked(b), pack)
-            }
-        };
-        let done =
-            gemm.gemm_uninit(product, GemmInputA::Unpacked(a), b, GemmUninitOptions::default());
-        done.map(|_| ()).map_err(|error| failure(&error.to_string()))
-    })
 }
 
 /// Writes `lhs × rhs` densely.

@@ -7,6 +7,10 @@
 
 mod kernels;
 mod library;
+#[cfg(any(target_arch = "wasm32", test))]
+mod patches;
+#[cfg(not(target_arch = "wasm32"))]
+mod rten;
 mod tiled;
 
 pub use library::PackedCopies;
