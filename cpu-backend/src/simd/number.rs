@@ -98,9 +98,13 @@ pub trait Real:
     }
 }
 
+/// wasm's vector minimum and maximum keep NaN and order zeros, which takes x86-64 many instructions.
+const SLOW_EXTREMES: bool = cfg!(target_arch = "wasm32");
+
 macro_rules! real {
     (
         $type:ty, $vector:ident, $splat:ident, $fused:ident;
+        $less:ident, $select:ident, $min:ident, $max:ident;
         $($unary:ident = $pulp_unary:ident),*;
         $($binary:ident = $pulp_binary:ident),*;
         $($fold:ident = $pulp_fold:ident),*
@@ -140,6 +144,14 @@ macro_rules! real {
                     Self::sum(simd, Self::product(simd, a, b), c)
                 }
             }
+            #[inline(always)]
+            fn lower<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                if SLOW_EXTREMES { simd.$select(simd.$less(b, a), b, a) } else { simd.$min(a, b) }
+            }
+            #[inline(always)]
+            fn higher<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                if SLOW_EXTREMES { simd.$select(simd.$less(a, b), b, a) } else { simd.$max(a, b) }
+            }
             $(#[inline(always)]
             fn $unary<S: Simd>(simd: S, a: S::$vector) -> S::$vector {
                 simd.$pulp_unary(a)
@@ -158,18 +170,18 @@ macro_rules! real {
 
 real! {
     f32, f32s, splat_f32s, mul_add_f32s;
+    less_than_f32s, select_f32s, min_f32s, max_f32s;
     negate = neg_f32s, magnitude = abs_f32s, root = sqrt_f32s;
-    sum = add_f32s, difference = sub_f32s, product = mul_f32s, quotient = div_f32s,
-    lower = min_f32s, higher = max_f32s;
+    sum = add_f32s, difference = sub_f32s, product = mul_f32s, quotient = div_f32s;
     sum_of_lanes = reduce_sum_f32s, product_of_lanes = reduce_product_f32s,
     least_lane = reduce_min_f32s, greatest_lane = reduce_max_f32s
 }
 
 real! {
     f64, f64s, splat_f64s, mul_add_f64s;
+    less_than_f64s, select_f64s, min_f64s, max_f64s;
     negate = neg_f64s, magnitude = abs_f64s, root = sqrt_f64s;
-    sum = add_f64s, difference = sub_f64s, product = mul_f64s, quotient = div_f64s,
-    lower = min_f64s, higher = max_f64s;
+    sum = add_f64s, difference = sub_f64s, product = mul_f64s, quotient = div_f64s;
     sum_of_lanes = reduce_sum_f64s, product_of_lanes = reduce_product_f64s,
     least_lane = reduce_min_f64s, greatest_lane = reduce_max_f64s
 }
