@@ -62,6 +62,11 @@ impl Model {
         import(bytes, &Source::in_memory(FORMAT)).map(Model::new)
     }
 
+    /// [`Model::from_bytes`], which saves a copy of the weights by taking the bytes.
+    pub fn from_vec(bytes: Vec<u8>) -> Result<Model> {
+        import(prost::bytes::Bytes::from(bytes), &Source::in_memory(FORMAT)).map(Model::new)
+    }
+
     fn new(graph: Graph) -> Model {
         Model { graph: Arc::new(graph), variants: Mutex::new(BoundedCache::new(VARIANTS)) }
     }

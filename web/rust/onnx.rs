@@ -31,7 +31,7 @@ impl OnnxModel {
     /// Reads the bytes of an `.onnx` file.
     #[wasm_bindgen(constructor)]
     pub fn new(bytes: &Uint8Array) -> Result<OnnxModel, JsValue> {
-        call("onnx.load", || Ok(OnnxModel(Model::from_bytes(&host::copy_in(bytes)?)?)))
+        call("onnx.load", || Ok(OnnxModel(Model::from_vec(host::copy_in(bytes)?)?)))
     }
 
     /// The inputs that a run needs.
