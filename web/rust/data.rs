@@ -1,7 +1,7 @@
 //! Values in and out of tensors, as bytes that JavaScript views through typed arrays.
 
 use js_sys::{Promise, Uint8Array};
-use warpweft::{DType, Device, Element, Tensor, with_device};
+use warpweft::{ColorOptions, DType, Device, Element, Tensor, with_device};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::{Argument, Arguments};
@@ -81,28 +81,14 @@ pub fn read(op: &str, handle: u32) -> Result<Promise, JsValue> {
 pub fn read_pixels(handle: u32) -> Result<Promise, JsValue> {
     call("toImageData", || {
         let picture = handles::get(handle)?;
-        let (shape, dtype) = (picture.shape()?, picture.dtype()?);
-        let levels = match dtype.is_integer() {
-            true => picture.astype(DType::F32),
-            false => picture.astype(DType::F32).multiply(255).round(),
-        };
-        let levels = levels.astype(DType::U8);
-        let opaque = |colours: Tensor| {
-            Tensor::concat([colours, Tensor::full_with([shape[0], shape[1], 1], 255, DType::U8)], 2)
-        };
-        let pixels = match shape[..] {
-            [height @ (1..), width @ (1..)] => {
-                opaque(levels.expand_dims(2).broadcast_to([height, width, 3]))
+        let colours = match picture.shape()?[..] {
+            [height, width] | [height, width, 1] if picture.size()? > 0 => {
+                picture.reshape([height, width, 1]).broadcast_to([height, width, 3])
             }
-            [(1..), (1..), 3] => opaque(levels),
-            [(1..), (1..), 4] => levels,
-            _ => {
-                return Err(Failure::Refused(format!(
-                    "got the shape {shape}, but needs [height, width] or [height, width, 3 or 4], \
-                     with at least one pixel"
-                )));
-            }
+            _ => picture,
         };
+        let pixels = colours.to_rgba(ColorOptions::new());
+        pixels.error().map_or(Ok(()), |error| Err(Failure::of_this_call(error)))?;
         Ok(host::promise_bytes("toImageData", pixels.read_bytes()))
     })
 }

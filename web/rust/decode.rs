@@ -289,7 +289,7 @@ impl Decode for SliceItem {
             Some(SliceItem::NewAxis)
         } else if let Some(text) = argument.value.as_string() {
             parse_slice(&text)
-        } else if Array::is_array(argument.value) {
+        } else if argument.value.dyn_ref().is_some_and(|parts: &Array| parts.length() <= 3) {
             let bounds: Vec<Bound> = argument.decode()?;
             slice_range(&bounds.iter().map(|bound| bound.0).collect::<Vec<_>>())
         } else {

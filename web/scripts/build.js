@@ -3,7 +3,7 @@
 // `--no-wasm` keeps the wasm of the last build, for a change to the TypeScript alone.
 // `--no-opt` skips wasm-opt.
 
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -15,20 +15,48 @@ const VARIANTS = [
   { name: "lite", entry: "lite", cargo: ["--no-default-features"], targetBytes: 350_000 },
 ];
 
-const run = (program, ...args) => execFileSync(program, args, { stdio: "inherit" });
-const isInstalled = (program) => spawnSync(program, ["--version"]).status === 0;
+/** Runs a program that reports its own errors, and ends the build if it fails. */
+function run(program, ...args) {
+  if (spawnSync(program, args, { stdio: "inherit" }).status !== 0) process.exit(1);
+}
+
+const versionOf = (program) =>
+  spawnSync(program, ["--version"], { encoding: "utf8" }).stdout?.trim();
 const tsc = (project) => run(process.execPath, "node_modules/typescript/bin/tsc", "-p", project);
 
 function buildWasm({ name, cargo }) {
-  if (!isInstalled("wasm-pack")) {
-    throw new Error("wasm-pack is missing: run `cargo install wasm-pack` and `rustup target add wasm32-unknown-unknown`");
+  if (!versionOf("wasm-pack")) {
+    throw new Error(
+      "wasm-pack is missing: run `cargo install wasm-pack` and `rustup target add wasm32-unknown-unknown`",
+    );
   }
   // wasm-pack downloads the tools that it lacks, unless it is told that all are here.
-  const mode = isInstalled("wasm-bindgen") && isInstalled("wasm-opt") ? "no-install" : "normal";
+  const [, wanted] = /name = "wasm-bindgen"\s+version = "(.*)"/.exec(
+    readFileSync("../Cargo.lock", "utf8"),
+  );
+  const hasTools = versionOf("wasm-bindgen") === `wasm-bindgen ${wanted}` && versionOf("wasm-opt");
+  const mode = hasTools ? "no-install" : "normal";
   const optimise = process.argv.includes("--no-opt") ? ["--no-opt"] : [];
   run(
-    "wasm-pack", "--log-level", "warn", "build", "--target", "web", "--profile", "web", "--mode", mode,
-    "--no-pack", ...optimise, "--out-dir", `build/${name}`, "--out-name", name, ".", "--", ...cargo,
+    "wasm-pack",
+    "--log-level",
+    "warn",
+    "build",
+    "--target",
+    "web",
+    "--profile",
+    "web",
+    "--mode",
+    mode,
+    "--no-pack",
+    ...optimise,
+    "--out-dir",
+    `build/${name}`,
+    "--out-name",
+    name,
+    ".",
+    "--",
+    ...cargo,
   );
 }
 
@@ -44,12 +72,15 @@ async function bundle({ name, entry }) {
     minifyWhitespace: true,
     lineLimit: 160,
     // The glue's own default address is never used, and must name a file for bundlers' sake.
-    plugins: [{
-      name: "wasm-name",
-      setup: ({ onLoad }) => onLoad({ filter: /build[\\/]\w+[\\/]\w+\.js$/ }, ({ path }) => ({
-        contents: readFileSync(path, "utf8").replace(`${name}_bg.wasm`, `./${name}.wasm`),
-      })),
-    }],
+    plugins: [
+      {
+        name: "wasm-name",
+        setup: ({ onLoad }) =>
+          onLoad({ filter: /build[\\/]\w+[\\/]\w+\.js$/ }, ({ path }) => ({
+            contents: readFileSync(path, "utf8").replace(`${name}_bg.wasm`, `./${name}.wasm`),
+          })),
+      },
+    ],
   });
   copyFileSync(`build/${name}/${name}_bg.wasm`, `pkg/${name}.wasm`);
 }
@@ -81,8 +112,9 @@ function writeManifest() {
 
 function reportSize({ name, entry, targetBytes }) {
   const kilobytes = (bytes) => `${Math.round(bytes / 1000)} KB`;
-  const [wasm, script] = [`${name}.wasm`, `${entry}.js`].map((file) =>
-    gzipSync(readFileSync(`pkg/${file}`), { level: 9 }).length);
+  const [wasm, script] = [`${name}.wasm`, `${entry}.js`].map(
+    (file) => gzipSync(readFileSync(`pkg/${file}`), { level: 9 }).length,
+  );
   const verdict = wasm + script <= targetBytes ? "within" : "OVER";
   console.log(
     `${name}: ${kilobytes(wasm + script)} gzipped (wasm ${kilobytes(wasm)}, JavaScript ${kilobytes(script)}),` +

@@ -7,15 +7,34 @@ const MAX_AXES = 32;
 
 /** The typed array that carries each type. Halves travel as `f32`. */
 export const ARRAY_OF = {
-  bool: Uint8Array, i8: Int8Array, u8: Uint8Array, i16: Int16Array, u16: Uint16Array,
-  i32: Int32Array, u32: Uint32Array, i64: BigInt64Array, u64: BigUint64Array,
-  f16: Float32Array, bf16: Float32Array, f32: Float32Array, f64: Float64Array,
+  bool: Uint8Array,
+  i8: Int8Array,
+  u8: Uint8Array,
+  i16: Int16Array,
+  u16: Uint16Array,
+  i32: Int32Array,
+  u32: Uint32Array,
+  i64: BigInt64Array,
+  u64: BigUint64Array,
+  f16: Float32Array,
+  bf16: Float32Array,
+  f32: Float32Array,
+  f64: Float64Array,
 } as const;
 
 const DTYPE_OF: Record<string, DType | undefined> = {
-  Int8Array: "i8", Uint8Array: "u8", Uint8ClampedArray: "u8", Int16Array: "i16", Uint16Array: "u16",
-  Int32Array: "i32", Uint32Array: "u32", BigInt64Array: "i64", BigUint64Array: "u64",
-  Float16Array: "f16", Float32Array: "f32", Float64Array: "f64",
+  Int8Array: "i8",
+  Uint8Array: "u8",
+  Uint8ClampedArray: "u8",
+  Int16Array: "i16",
+  Uint16Array: "u16",
+  Int32Array: "i32",
+  Uint32Array: "u32",
+  BigInt64Array: "i64",
+  BigUint64Array: "u64",
+  Float16Array: "f16",
+  Float32Array: "f32",
+  Float64Array: "f64",
 };
 
 /** Row-major values, their type as they are stored, and their shape. */
@@ -27,7 +46,9 @@ export interface Flat {
 
 /** The type of a typed array's elements, or `undefined` for anything else. */
 export function typedArrayDType(value: unknown): DType | undefined {
-  return ArrayBuffer.isView(value) ? DTYPE_OF[(value as Uint8Array)[Symbol.toStringTag]] : undefined;
+  return ArrayBuffer.isView(value)
+    ? DTYPE_OF[(value as Uint8Array)[Symbol.toStringTag]]
+    : undefined;
 }
 
 function isRow(value: unknown): value is ArrayLike<unknown> {
@@ -50,7 +71,9 @@ function allocate(dtype: DType, shape: number[]): TypedArray {
   const count = shape.reduce((size, length) => size * length, 1);
   const bytes = count * ARRAY_OF[dtype].BYTES_PER_ELEMENT;
   if (bytes >= 2 ** 31) {
-    throw new Error(`tensor: ${String(bytes)} bytes are over WebAssembly's limit of 2 GiB an array`);
+    throw new Error(
+      `tensor: ${String(bytes)} bytes are over WebAssembly's limit of 2 GiB an array`,
+    );
   }
   return new ARRAY_OF[dtype](count);
 }
@@ -83,18 +106,38 @@ export function flatten(data: unknown, wanted: DType | undefined): Flat {
   let position = 0;
 
   const refuse = (value: unknown, depth: number, needed: string) =>
-    refusal("tensor", `data${path.slice(0, depth).map((index) => `[${String(index)}]`).join("")}`, value, needed);
+    refusal(
+      "tensor",
+      `data${path
+        .slice(0, depth)
+        .map((index) => `[${String(index)}]`)
+        .join("")}`,
+      value,
+      needed,
+    );
   const visit = (value: unknown, depth: number): void => {
     if (depth < shape.length) {
       if (!isRow(value) || value.length !== shape[depth]) {
-        throw refuse(value, depth, `an array of length ${String(shape[depth])}, for the shape ${describe(shape)}`);
+        throw refuse(
+          value,
+          depth,
+          `an array of length ${String(shape[depth])}, for the shape ${describe(shape)}`,
+        );
       }
       for (let index = 0; index < value.length; index++) {
         path[depth] = index;
         visit(value[index], depth + 1);
       }
-    } else if (typeof value !== "number" && typeof value !== "bigint" && typeof value !== "boolean") {
-      throw refuse(value, depth, depth === 0 ? "a number, an array, a typed array or ImageData" : `a ${kind}`);
+    } else if (
+      typeof value !== "number" &&
+      typeof value !== "bigint" &&
+      typeof value !== "boolean"
+    ) {
+      throw refuse(
+        value,
+        depth,
+        depth === 0 ? "a number, an array, a typed array or ImageData" : `a ${kind}`,
+      );
     } else if (wanted === undefined && typeof value !== kind) {
       throw refuse(value, depth, `a ${kind} like the first, unless a dtype is given`);
     } else if (!store(position++, value)) {

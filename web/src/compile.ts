@@ -40,7 +40,12 @@ export function compile<Arguments extends Tensor[], Result extends Tensor | read
       throw refusal("compile", "result", result, "a tensor or an array of tensors");
     }
     if (isArray !== (returnsArray ??= isArray)) {
-      throw refusal("compile", "result", result, `${returnsArray ? "an array" : "a tensor"}, as it was before`);
+      throw refusal(
+        "compile",
+        "result",
+        result,
+        `${returnsArray ? "an array" : "a tensor"}, as it was before`,
+      );
     }
     return isArray ? result : [result];
   };
@@ -64,9 +69,16 @@ export function compile<Arguments extends Tensor[], Result extends Tensor | read
     }
   };
   const call = (...args: unknown[]): unknown => {
-    const results = Array.from(use((opened) => opened.call(trace, args)), adopt);
+    const results = Array.from(
+      use((opened) => opened.call(trace, args)),
+      adopt,
+    );
     return returnsArray ? results : results[0];
   };
-  const explain = (...args: unknown[]) => use((opened) => opened.explain(trace, args) as Explanation);
-  return Object.assign(call, { explain, dispose, [Symbol.dispose]: dispose }) as Compiled<Arguments, Result>;
+  const explain = (...args: unknown[]) =>
+    use((opened) => opened.explain(trace, args) as Explanation);
+  return Object.assign(call, { explain, dispose, [Symbol.dispose]: dispose }) as Compiled<
+    Arguments,
+    Result
+  >;
 }

@@ -27,7 +27,10 @@ function toFlat(data: unknown, options: unknown): Flat {
   if (dtype) return { values: data as Uint8Array, dtype, shape: [(data as Uint8Array).length] };
   // Rust refuses bad options, after this.
   const wanted = isPlain(options) ? options.dtype : undefined;
-  return flatten(data, typeof wanted === "string" && Object.hasOwn(ARRAY_OF, wanted) ? (wanted as DType) : undefined);
+  return flatten(
+    data,
+    typeof wanted === "string" && Object.hasOwn(ARRAY_OF, wanted) ? (wanted as DType) : undefined,
+  );
 }
 
 /**
@@ -40,5 +43,7 @@ function toFlat(data: unknown, options: unknown): Flat {
 export function tensor(data: TensorData | ImageData, options?: TensorOptions): Tensor {
   const wasm = engine("tensor");
   const { values, dtype, shape } = toFlat(data, options);
-  return adopt(wasm.fromBytes(viewBytes("tensor", values), dtype, Uint32Array.from(shape), options));
+  return adopt(
+    wasm.fromBytes(viewBytes("tensor", values), dtype, Uint32Array.from(shape), options),
+  );
 }

@@ -66,7 +66,13 @@ export function init(options?: InitOptions): Promise<Info> {
 
 /** The current backend, and why it was chosen. */
 export function info(): Info {
-  return engine("info").info() as Info;
+  const wasm = engine("info");
+  const found = wasm.info() as Info;
+  if (found.backend !== "wgpu") return found;
+  // wgpu passes on only the adapter's description, which browsers mostly leave empty.
+  const { adapterInfo } = wasm.gpuDevice() as { adapterInfo?: Record<string, string | undefined> };
+  const words = ["vendor", "architecture", "description"].map((key) => adapterInfo?.[key]);
+  return { ...found, device: words.filter(Boolean).join(" ") || found.device };
 }
 
 /** Counts of work and memory. */

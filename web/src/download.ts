@@ -14,11 +14,16 @@ interface NodeFiles {
 
 /** Node's file module, reached without an import that a bundler would try to follow. */
 function nodeFiles(): NodeFiles | undefined {
-  const { process } = globalThis as { process?: { getBuiltinModule?: (name: string) => NodeFiles } };
+  const { process } = globalThis as {
+    process?: { getBuiltinModule?: (name: string) => NodeFiles };
+  };
   return process?.getBuiltinModule?.("node:fs/promises");
 }
 
-async function receive(url: string | URL, { onProgress, signal }: DownloadOptions): Promise<Uint8Array> {
+async function receive(
+  url: string | URL,
+  { onProgress, signal }: DownloadOptions,
+): Promise<Uint8Array> {
   const files = String(url).startsWith("file:") ? nodeFiles() : undefined;
   if (files) {
     const bytes = await files.readFile(new URL(url), { signal });
@@ -26,9 +31,12 @@ async function receive(url: string | URL, { onProgress, signal }: DownloadOption
     return bytes;
   }
   const response = await fetch(url, { signal: signal ?? null });
-  if (!response.ok || !response.body) throw new Error(`the server answered ${String(response.status)}`);
+  if (!response.ok || !response.body)
+    throw new Error(`the server answered ${String(response.status)}`);
   // The length of a compressed response is not that of what it holds.
-  const length = response.headers.has("Content-Encoding") ? null : response.headers.get("Content-Length");
+  const length = response.headers.has("Content-Encoding")
+    ? null
+    : response.headers.get("Content-Length");
   const total = length === null ? undefined : Number(length);
   let loaded = 0;
   const counter = new TransformStream<Uint8Array, Uint8Array>({
@@ -42,7 +50,11 @@ async function receive(url: string | URL, { onProgress, signal }: DownloadOption
 }
 
 /** The bytes at `url`. An abort rejects with the signal's reason, as `fetch` does. */
-export async function download(op: string, url: string | URL, options: DownloadOptions = {}): Promise<Uint8Array> {
+export async function download(
+  op: string,
+  url: string | URL,
+  options: DownloadOptions = {},
+): Promise<Uint8Array> {
   try {
     return await receive(url, options);
   } catch (cause) {

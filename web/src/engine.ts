@@ -17,7 +17,8 @@ export function engine(op: string): typeof glue {
 }
 
 async function fetchModule(url: string | URL): Promise<WebAssembly.Module | Bytes> {
-  if (typeof document === "undefined" && String(url).startsWith("file:")) return download("init", url);
+  if (typeof document === "undefined" && String(url).startsWith("file:"))
+    return download("init", url);
   const response = await fetch(url);
   if (!response.ok) throw new Error(`the server answered ${String(response.status)}`);
   // Compiling as it arrives is faster, but needs the server to know the type.

@@ -13,14 +13,18 @@ const SHOWN_LETTERS = 60;
 export function describe(value: unknown, depth = 0): string {
   try {
     if (typeof value === "string") {
-      return JSON.stringify(value.slice(0, SHOWN_LETTERS)) + (value.length > SHOWN_LETTERS ? "..." : "");
+      return (
+        JSON.stringify(value.slice(0, SHOWN_LETTERS)) + (value.length > SHOWN_LETTERS ? "..." : "")
+      );
     }
     if (typeof value === "bigint") return `${value.toString()}n`;
     if (typeof value === "function") return "a function";
     if (typeof value !== "object" || value === null) return String(value);
     const handle = handleIn(value);
-    if (handle !== undefined) return handle === 0 ? "a disposed tensor" : (value as Tensor).toString();
-    if (!Array.isArray(value)) return isPlain(value) ? "an object" : `a ${value.constructor.name} object`;
+    if (handle !== undefined)
+      return handle === 0 ? "a disposed tensor" : (value as Tensor).toString();
+    if (!Array.isArray(value))
+      return isPlain(value) ? "an object" : `a ${value.constructor.name} object`;
     if (depth > 1) return "[...]";
     const items = Array.from(value.slice(0, SHOWN_ITEMS), (item) => describe(item, depth + 1));
     return `[${items.join(", ")}${value.length > SHOWN_ITEMS ? ", ..." : ""}]`;
@@ -47,7 +51,8 @@ export function plainKeys(value: unknown): string[] | undefined {
 
 /** Refuses options that are not an object with only these keys. */
 export function checkOptions(op: string, options: unknown, keys: readonly string[]): void {
-  if (!isPlain(options)) throw refusal(op, "options", options, `an object like { ${keys.join(", ")} }`);
+  if (!isPlain(options))
+    throw refusal(op, "options", options, `an object like { ${keys.join(", ")} }`);
   const unknown = Object.keys(options).find((key) => !keys.includes(key));
   if (unknown !== undefined) {
     throw new Error(`${op}: unknown option \`${unknown}\`; the options are ${keys.join(", ")}`);
@@ -60,7 +65,9 @@ export function viewBytes(op: string, bytes: Bytes): Uint8Array {
     throw refusal(op, "bytes", bytes, "an ArrayBuffer or a typed array");
   }
   if (bytes.byteLength >= 2 ** 31) {
-    throw new Error(`${op}: ${String(bytes.byteLength)} bytes are over WebAssembly's limit of 2 GiB an array`);
+    throw new Error(
+      `${op}: ${String(bytes.byteLength)} bytes are over WebAssembly's limit of 2 GiB an array`,
+    );
   }
   // A buffer that was transferred away has no bytes, and no view of it can be made.
   if (bytes.byteLength === 0) return new Uint8Array();

@@ -61,7 +61,10 @@ function wrap(loaded: OnnxModel): Model {
  * Loads a model from its bytes or its URL, which in Node may be a `file:` one. If it needs
  * operators that are not supported, the error names them all.
  */
-export async function load(source: Bytes | string | URL, options: DownloadOptions = {}): Promise<Model> {
+export async function load(
+  source: Bytes | string | URL,
+  options: DownloadOptions = {},
+): Promise<Model> {
   const wasm = engine("onnx.load");
   checkOptions("onnx.load", options, ["onProgress", "signal"]);
   const { onProgress, signal } = options as Record<string, unknown>;

@@ -34,7 +34,9 @@ function tensorsIn(value: unknown): Tensor[] {
 export function scope<Result>(body: () => Result): Result {
   if (typeof body !== "function") throw refusal("scope", "body", body, "a function");
   if (Object.prototype.toString.call(body) === "[object AsyncFunction]") {
-    throw new Error("scope: `body` is async, but a scope ends at its first `await`; await outside it");
+    throw new Error(
+      "scope: `body` is async, but a scope ends at its first `await`; await outside it",
+    );
   }
   const made = new Set<Tensor>();
   scopes.push(made);

@@ -26,7 +26,9 @@ export function apply(op: string, row: number, values: unknown[]): Tensor {
 
 /** Makes an object of tensors from an array of `[name, handle]`. @internal */
 export function adoptNamed(entries: unknown): Record<string, Tensor> {
-  return Object.fromEntries((entries as [string, number][]).map(([name, handle]) => [name, adopt(handle)]));
+  return Object.fromEntries(
+    (entries as [string, number][]).map(([name, handle]) => [name, adopt(handle)]),
+  );
 }
 
 let isAdopting = false;
@@ -40,7 +42,8 @@ export class Tensor extends Methods implements Disposable {
   #shape: readonly number[] | undefined;
 
   static {
-    handleIn = (value) => (typeof value === "object" && value !== null && #handle in value ? value.#handle : undefined);
+    handleIn = (value) =>
+      typeof value === "object" && value !== null && #handle in value ? value.#handle : undefined;
     adopt = (handle) => {
       isAdopting = true;
       return new this(handle);
@@ -106,7 +109,9 @@ export class Tensor extends Methods implements Disposable {
   /** The value of a tensor that has exactly one. */
   async item(): Promise<Scalar> {
     if (!this.isDisposed && this.size !== 1) {
-      throw new Error(`item: got the shape [${this.shape.join(", ")}], but needs exactly one element`);
+      throw new Error(
+        `item: got the shape [${this.shape.join(", ")}], but needs exactly one element`,
+      );
     }
     const { values, dtype } = await this.#read("item");
     return nest(values, [], dtype) as Scalar;
@@ -117,8 +122,11 @@ export class Tensor extends Methods implements Disposable {
    * 0 to 1 and integers from 0 to 255, and values outside are clipped.
    */
   async toImageData(): Promise<ImageData> {
-    if (typeof ImageData === "undefined") throw new Error("toImageData: this runtime has no ImageData");
-    const bytes = engine("toImageData").readPixels(this.#handle) as Promise<Uint8Array<ArrayBuffer>>;
+    if (typeof ImageData === "undefined")
+      throw new Error("toImageData: this runtime has no ImageData");
+    const bytes = engine("toImageData").readPixels(this.#handle) as Promise<
+      Uint8Array<ArrayBuffer>
+    >;
     const [height, width] = this.shape as [number, number];
     return new ImageData(new Uint8ClampedArray((await bytes).buffer), width, height);
   }
@@ -154,13 +162,17 @@ export class Tensor extends Methods implements Disposable {
 
   /** The shape and type. For the values, see {@link format}. */
   override toString(): string {
-    return this.isDisposed ? "Tensor(disposed)" : `Tensor([${this.shape.join(", ")}], ${this.dtype})`;
+    return this.isDisposed
+      ? "Tensor(disposed)"
+      : `Tensor([${this.shape.join(", ")}], ${this.dtype})`;
   }
 
   /** Makes `x + 1` and `x > 0` errors, which would otherwise give nonsense. @internal */
   [Symbol.toPrimitive](hint: string): string {
     if (hint === "string") return this.toString();
-    throw new Error(`${this.toString()} cannot take JavaScript's operators; use ops such as \`add\`, or \`await item()\``);
+    throw new Error(
+      `${this.toString()} cannot take JavaScript's operators; use ops such as \`add\`, or \`await item()\``,
+    );
   }
 
   /** @internal */

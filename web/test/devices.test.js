@@ -12,19 +12,28 @@ inChromium("devices", (test, mode) => {
     await check.rejects(fresh.init({ wasm: new Uint8Array(8) }), /^init: cannot load the given `wasm`/);
     await fresh.init({ wasm: await (await fetch("/web/pkg/lite.wasm")).arrayBuffer() });
     await check.values(double(21), 42);
-    check.equal(Object.keys(ww).filter((name) => !(name in fresh)), ["onnx"]);
+    check.equal(
+      Object.keys(ww).filter((name) => !(name in fresh)),
+      ["onnx"],
+    );
     check.throws(() => ww.exp(fresh.ones([1])), /^exp: `x` is a Tensor object/);
   });
 
-  test("a worker computes on the same backend", async (options) => {
-    const source = `import * as ww from "${location.origin}/web/pkg/lite.js";
+  test(
+    "a worker computes on the same backend",
+    async (options) => {
+      const source = `import * as ww from "${location.origin}/web/pkg/lite.js";
       const { backend } = await ww.init(${JSON.stringify(options)});
       postMessage([backend, await ww.arange(5).square().sum().item()]);`;
-    const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), { type: "module" });
-    const { data } = await new Promise((onmessage, onerror) => Object.assign(worker, { onmessage, onerror }));
-    worker.terminate();
-    check.equal([data, crossOriginIsolated], [[ww.info().backend, 30], false]);
-  }, mode.init);
+      const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), {
+        type: "module",
+      });
+      const { data } = await new Promise((onmessage, onerror) => Object.assign(worker, { onmessage, onerror }));
+      worker.terminate();
+      check.equal([data, crossOriginIsolated], [[ww.info().backend, 30], false]);
+    },
+    mode.init,
+  );
 
   if (!mode.webgpu) {
     test("with no adapter, init says why it took the CPU, and wgpu by name fails", async () => {
@@ -37,6 +46,7 @@ inChromium("devices", (test, mode) => {
   }
 
   test("a software adapter is taken only by name, and a hardware one by default", async () => {
+    check.ok(ww.info().device.includes("swiftshader"), ww.info().device);
     const { backend, reason } = await ww.init();
     check.ok(backend === "cpu" && reason.includes("software"), reason);
     const flag = Object.getOwnPropertyDescriptor(GPUAdapterInfo.prototype, "isFallbackAdapter");
@@ -62,7 +72,10 @@ inChromium("devices", (test, mode) => {
     await check.rejects(sum.item(), /^item: wgpu declined .* strict mode/);
     await ww.init({ backend: "wgpu" });
     const [step] = sum.explain().steps;
-    check.equal([step.backend, step.declined[0].backend, step.declined[0].reason.includes("f64")], ["cpu", "wgpu", true]);
+    check.equal(
+      [step.backend, step.declined[0].backend, step.declined[0].reason.includes("f64")],
+      ["cpu", "wgpu", true],
+    );
     check.equal(await sum.astype("f32").mul(2).item(), Math.fround(0.6));
   });
 

@@ -39,8 +39,14 @@ const declare = (test, mode) => {
   it("those shaders hold every WGSL function and variant", async (context) => {
     const shaders = new Set(await mode.page.evaluate(() => globalThis.shaders));
     const text = [...shaders].join("\n");
-    assert.deepEqual(wgslFunctions().filter((name) => !text.includes(`fn ${name}(`)), []);
-    assert.deepEqual(VARIANTS.filter((title) => !text.includes(`// ${title}`)), []);
+    assert.deepEqual(
+      wgslFunctions().filter((name) => !text.includes(`fn ${name}(`)),
+      [],
+    );
+    assert.deepEqual(
+      VARIANTS.filter((title) => !text.includes(`// ${title}`)),
+      [],
+    );
     context.diagnostic(`${shaders.size} shaders`);
   });
 };

@@ -13,7 +13,13 @@ inChromium("memory", (test) => {
       const reading = x.mul(3);
       const read = reading.toArray();
       for (const tensor of [x, x, reading]) tensor.dispose();
-      check.equal([await y.toArray(), await read], [[2, 3], [3, 6]]);
+      check.equal(
+        [await y.toArray(), await read],
+        [
+          [2, 3],
+          [3, 6],
+        ],
+      );
       y[Symbol.dispose]();
     }
     check.equal(ww.counters().liveTensors, before);
@@ -31,7 +37,10 @@ inChromium("memory", (test) => {
       check.ok(!passedUp.isDisposed);
       return { list: [passedUp.add(1)], outer };
     });
-    check.equal([dropped, passedUp, kept, outer].map((x) => x.isDisposed), [true, true, false, false]);
+    check.equal(
+      [dropped, passedUp, kept, outer].map((x) => x.isDisposed),
+      [true, true, false, false],
+    );
     check.equal([await result.list[0].item(), await kept.item()], [5, 3]);
     check.equal(await ww.scope(() => outer.mul(9).item()), 9);
   });
@@ -48,8 +57,15 @@ inChromium("memory", (test) => {
 
   const simulate = async (isCompiled) => {
     const diffuse = (u, rate) => {
-      const rolled = (axis, ...parts) => ww.concat(parts.map((part) => (axis ? u.slice(":", part) : u.slice(part))), { axis });
-      const around = rolled(0, "1:", ":1").add(rolled(0, "-1:", ":-1")).add(rolled(1, "1:", ":1")).add(rolled(1, "-1:", ":-1"));
+      const rolled = (axis, ...parts) =>
+        ww.concat(
+          parts.map((part) => (axis ? u.slice(":", part) : u.slice(part))),
+          { axis },
+        );
+      const around = rolled(0, "1:", ":1")
+        .add(rolled(0, "-1:", ":-1"))
+        .add(rolled(1, "1:", ":1"))
+        .add(rolled(1, "-1:", ":-1"));
       return u.add(around.sub(u.mul(4)).mul(rate));
     };
     const step = isCompiled ? ww.compile(diffuse) : (u, rate) => diffuse(u, rate).eval();

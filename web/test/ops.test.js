@@ -1,22 +1,54 @@
 // Every op, against results that do not come from the engine.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { it } from "node:test";
 import { camelCase, rustOps, tableRows } from "../scripts/ops.js";
 import { BINARY, LITERAL, UNARY } from "./cases/ops.js";
-import { inChromium } from "./support/browser.js";
+import { ROOT, inChromium } from "./support/browser.js";
 
-it("every public Rust op has a JavaScript form", async () => {
+/** The JavaScript for each of `Tensor`'s functions and the library's modules that has another name there. */
+const RENAMED = {
+  fromSlice: "tensor",
+  fromVec: "tensor",
+  fromBytes: "tensor",
+  read: "data",
+  readBytes: "data",
+  toVec: "data",
+  toBytes: "data",
+  fromNpy: "npy",
+  toNpy: "npy",
+  load: "npy",
+  save: "npy",
+  toDevice: "init",
+  gpu: "gpuDevice",
+  fromGpu: "fromGpuBuffer",
+  fromWebgpuBuffer: "fromGpuBuffer",
+};
+
+it("every public Rust op and module has a JavaScript form", async () => {
   const ww = await import("../pkg/index.js");
-  const names = [...rustOps().keys()].map((name) => camelCase(name.replace(/_with$/, "")));
-  assert.ok(["add", "zeros", "arange", "where", "reshape", "concat"].every((name) => names.includes(name)));
-  assert.deepEqual(names.filter((name) => typeof ww[name] !== "function"), []);
+  const modules = readFileSync(join(ROOT, "src/lib.rs"), "utf8").match(/(?<=^pub mod )\w+/gm);
+  const names = [...rustOps().keys(), ...modules].map((name) => camelCase(name.replace(/_with$/, "")));
+  assert.ok(["add", "arange", "where", "toRgba", "onnx"].every((name) => names.includes(name)));
+  const exists = (name) => name in ww || name in ww.Tensor.prototype;
+  // No tensor carries an error in JavaScript, where the op throws it.
+  assert.deepEqual(
+    names.filter((name) => !exists(RENAMED[name] ?? name)),
+    ["error"],
+  );
 });
 
 it("every op has a case", () => {
   const calls = LITERAL.map(([call]) => String(call)).join();
   const hasCase = ({ name }) => name in UNARY || name in BINARY || calls.includes(`.${name}(`);
-  assert.deepEqual(tableRows().filter((row) => !hasCase(row)).map((row) => row.name), []);
+  assert.deepEqual(
+    tableRows()
+      .filter((row) => !hasCase(row))
+      .map((row) => row.name),
+    [],
+  );
 });
 
 inChromium("ops", (test) => {
@@ -25,21 +57,49 @@ inChromium("ops", (test) => {
     const inputs = [-6.5, -2.25, -1, -0.375, 0, 0.001953125, 0.5, 1, 1.5, 7.75];
     const x = ww.tensor(inputs);
     for (const [name, reference] of Object.entries(UNARY)) {
-      await check.values(ww[name](x), inputs.map((value) => reference(value)), {}, name);
-      await check.values(x[name](), inputs.map((value) => reference(value)), {}, name);
+      await check.values(
+        ww[name](x),
+        inputs.map((value) => reference(value)),
+        {},
+        name,
+      );
+      await check.values(
+        x[name](),
+        inputs.map((value) => reference(value)),
+        {},
+        name,
+      );
     }
   });
 
   test("functions of two floats agree with Math, with a tensor or a number on either side", async () => {
     const { BINARY } = await import("/web/test/cases/ops.js");
-    const [left, right] = [[-2.5, -2, 0, 0.75, 3], [-2, 0.75, 1.5]];
+    const [left, right] = [
+      [-2.5, -2, 0, 0.75, 3],
+      [-2, 0.75, 1.5],
+    ];
     const [a, b] = [ww.tensor(left), ww.tensor(right)];
     for (const [name, reference] of Object.entries(BINARY)) {
       const results = [a.expandDims(1)[name](b), ww[name](a, 1.5), ww[name](-2, b)];
       ww.evaluate(...results);
-      await check.values(results[0], left.map((x) => right.map((y) => reference(x, y))), {}, name);
-      await check.values(results[1], left.map((x) => reference(x, 1.5)), {}, name);
-      await check.values(results[2], right.map((y) => reference(-2, y)), {}, name);
+      await check.values(
+        results[0],
+        left.map((x) => right.map((y) => reference(x, y))),
+        {},
+        name,
+      );
+      await check.values(
+        results[1],
+        left.map((x) => reference(x, 1.5)),
+        {},
+        name,
+      );
+      await check.values(
+        results[2],
+        right.map((y) => reference(-2, y)),
+        {},
+        name,
+      );
     }
   });
 

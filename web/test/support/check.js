@@ -44,7 +44,8 @@ export async function values(tensor, expected, tolerance, label = "") {
 
 function matches(error, expected) {
   ok(error instanceof Error, `threw ${String(error)}, which is no Error`);
-  const isMatch = typeof expected === "string" ? error.message === expected : expected.test(error.message);
+  const isMatch =
+    typeof expected === "string" ? error.message === expected : expected.test(error.message);
   ok(isMatch, `threw "${error.message}", expected ${expected}`);
 }
 
