@@ -70,7 +70,6 @@ async function bundle({ name, entry }) {
     conditions: [name],
     minifySyntax: true,
     minifyWhitespace: true,
-    lineLimit: 160,
     // The glue's own default address is never used, and must name a file for bundlers' sake.
     plugins: [
       {
