@@ -70,6 +70,16 @@ onThePage("the page's demos", (test, { backend, webgpu }) => {
     });
     await press(demo.section, "Reset");
     assertShowsTheSet(await demo.look(), HOME);
+
+    // The source says that it is one kernel. Seven buffers fit WebGPU's default limits too.
+    const plan = await page.evaluate(async () => {
+      const { iterate } = await import("/web/demo/dist/programs/mandelbrot.js");
+      const { zeros } = await import("warpweft");
+      const plane = zeros([48, 64]);
+      const { text, steps } = iterate.explain(plane, plane, plane, zeros([2, 48, 64]));
+      return { steps: steps.length, buffers: text.match(/^b\d+:/gm).length };
+    });
+    assert.deepEqual(plan, { steps: 1, buffers: 7 });
   });
 
   test("the reaction takes paint, and grows", async (page) => {

@@ -26,7 +26,7 @@ const clamp = (value: number, low: number, high: number) => Math.min(Math.max(va
 export function startMandelbrot(section: HTMLElement, engine: Engine): void {
   let view = HOME;
   const magnification = () => HOME.span / view.span;
-  const turnLimit = () => 16 * Math.round(6 + 2 * Math.log2(magnification()));
+  const turnLimit = () => 12 * Math.round(8 + 2.5 * Math.log2(magnification()));
 
   const stage = new Stage<[]>(section, engine, {
     colours: { colormap: "magma", min: 0, max: 1 },
