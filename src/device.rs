@@ -62,6 +62,7 @@ impl fmt::Display for Backend {
 #[must_use]
 pub struct DeviceOptions {
     threads: Option<usize>,
+    #[cfg_attr(not(feature = "wgpu"), expect(dead_code, reason = "only wgpu reads it"))]
     baseline: bool,
     features: Vec<String>,
     limits: Vec<(String, u64)>,
