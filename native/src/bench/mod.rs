@@ -87,8 +87,9 @@ pub fn run(options: &Options, common: &Common) -> Result {
         let line = format!("{name:<14}{median:>11}{low:>11}{high:>11}{first:>12}{dispatches:>12}");
         if common.json { Ok(()) } else { report::line(line) }
     };
-    report::note(&device);
-    row(["workload", "median", "10%", "90%", "first call", "dispatches"])?;
+    if !common.json {
+ report::line(&device)?; }
+ row(["workload", "median", "10%", "90%", "first call", "dispatches"])?;
     let mut results = Vec::new();
     for (name, set_up) in WORKLOADS {
         if options.names.is_empty() || options.names.iter().any(|wanted| wanted == name) {
