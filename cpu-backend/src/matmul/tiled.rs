@@ -157,6 +157,11 @@ impl Tiled {
         let storing = unsafe { Arguments::new(&buffers, &[], arguments.faults()) };
         let arguments = if self.is_fused { arguments } else { &storing };
         let tiles = self.grid.tiles(&self.tile, 0..self.tile.len());
+        // Stock the pool for every thread now, or a later call that overlaps more tiles would allocate.
+        if !self.is_direct(self.tile[self.groups[2].clone()].iter().product()) {
+            let at_once = tiles.min(machine.threads.count() as u64);
+            (0..at_once).map(|_| self.lease_tile(machine)).collect::<Result<Vec<_>>>()?;
+        }
         machine.threads.run(tiles as usize, &|index| {
             let strip = |matrix| {
                 Some(
@@ -167,6 +172,15 @@ impl Tiled {
             // SAFETY: the operands are in bounds, and each task has its own tile.
             unsafe { self.run_tile(machine, arguments, starts, strip, index) }
         })
+    }
+
+    /// Tiles as wide as the product are dense in it, so they need no copying.
+    fn is_direct(&self, columns: u64) -> bool {
+        !self.is_fused && columns == self.grid.end[2]
+    }
+
+    fn lease_tile(&self, machine: &Machine) -> Result<Lease> {
+        machine.pool.lease(self.tile.iter().product::<u64>() * self.dtype.size() as u64)
     }
 
     unsafe fn run_tile<'a>(
@@ -181,10 +195,8 @@ impl Tiled {
         let [matrices, rows, columns] = self.groups.clone().map(|axes| self.span(&window, axes));
         let [m, n] = [&rows, &columns].map(|span| (span.end - span.start) as usize);
         let size = self.dtype.size();
-        // Tiles as wide as the product are dense in it, so they need no copying.
-        let is_direct = !self.is_fused && n as u64 == self.grid.end[2];
-        let bytes = self.tile.iter().product::<u64>() * size as u64;
-        let scratch = if is_direct { None } else { Some(machine.pool.lease(bytes)?) };
+        let is_direct = self.is_direct(n as u64);
+        let scratch = if is_direct { None } else { Some(self.lease_tile(machine)?) };
         let tile = scratch.as_ref().map(Lease::start).unwrap_or_else(|| {
             let row = (matrices.start * self.grid.end[1] + rows.start) as usize;
             arguments.buffer(0).get().wrapping_add(row * n * size)
