@@ -88,8 +88,9 @@ pub fn run(options: &Options, common: &Common) -> Result {
         if common.json { Ok(()) } else { report::line(line) }
     };
     if !common.json {
- report::line(&device)?; }
- row(["workload", "median", "10%", "90%", "first call", "dispatches"])?;
+        report::line(&device)?;
+    }
+    row(["workload", "median", "10%", "90%", "first call", "dispatches"])?;
     let mut results = Vec::new();
     for (name, set_up) in WORKLOADS {
         if options.names.is_empty() || options.names.iter().any(|wanted| wanted == name) {
