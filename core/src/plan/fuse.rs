@@ -30,6 +30,15 @@ const MAX_EXPANSION_REPEATS: u64 = 4;
 
 type GroupId = usize;
 
+/// What an earlier attempt, whose kernels were too large, asks for an entry.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Restraint {
+    /// The kernel that stores it keeps to the budget as it grows.
+    pub careful: bool,
+    /// It is stored, by a kernel that none of its consumers are in.
+    pub apart: bool,
+}
+
 #[derive(Clone, Copy)]
 struct Use {
     group: GroupId,
@@ -41,7 +50,7 @@ struct Use {
 struct Fusion<'a> {
     analysis: &'a Analysis,
     budget: Budget,
-    careful: &'a [bool],
+    restraints: &'a [Restraint],
     groups: Vec<Group>,
     uses: Vec<SmallVec<[Use; 2]>>,
     /// Where each use is in its entry's list.
@@ -49,16 +58,16 @@ struct Fusion<'a> {
     /// For each entry, the first kernel to run that needs it in a buffer.
     first_loader: Vec<Option<GroupId>>,
     /// The newest kernel made for each kind of value.
-    siblings: FxHashMap<(Shape, Option<Rows>), GroupId>,
+    siblings: FxHashMap<(Shape, Option<Rows>, bool), GroupId>,
 }
 
-/// The kernels, in running order. Those that store a `careful` entry keep to the budget.
-pub(super) fn fuse(analysis: &Analysis, budget: Budget, careful: &[bool]) -> Vec<Group> {
+/// The kernels, in running order.
+pub(super) fn fuse(analysis: &Analysis, budget: Budget, restraints: &[Restraint]) -> Vec<Group> {
     let count = analysis.entries.len();
     let mut fusion = Fusion {
         analysis,
         budget,
-        careful,
+        restraints,
         groups: Vec::new(),
         uses: vec![SmallVec::new(); count],
         use_positions: FxHashMap::default(),
@@ -82,6 +91,7 @@ impl Fusion<'_> {
             Op::Input { .. } => {}
             _ if uses.is_empty() && !needs_buffer => {}
             Op::Concat { axis } => self.store_pieces(entry, axis),
+            _ if self.restraints[entry].apart => self.store(entry, &uses),
             _ => {
                 self.claim_rows(entry, &uses);
                 if needs_buffer || !self.fuse_into_all(entry, &uses) {
@@ -131,10 +141,11 @@ impl Fusion<'_> {
     fn store(&mut self, entry: EntryId, uses: &[Use]) {
         let (node, facts) = (&self.analysis.entries[entry], self.analysis.facts[entry]);
         let first_user = uses.iter().map(|used| used.group).max();
-        let first_loader = self.first_loader[entry];
+        let (first_loader, apart) = (self.first_loader[entry], self.restraints[entry].apart);
 
         let mut in_first_user = uses.iter().filter(|used| Some(used.group) == first_user);
         if let (Some(&used), None) = (in_first_user.next(), in_first_user.next())
+            && !apart
             && first_user > first_loader
             && self.groups[used.group].can_store(self.analysis, Seen { entry, access: used.access })
             && self.store_by(entry, used)
@@ -143,7 +154,7 @@ impl Fusion<'_> {
         }
 
         // A kernel has one matmul, so a value that follows one takes no siblings.
-        let kind = (!facts.follows_matmul).then(|| (node.shape.clone(), facts.rows));
+        let kind = (!facts.follows_matmul).then(|| (node.shape.clone(), facts.rows, apart));
         let whole = |group| Use { group, access: Grid::WHOLE, later_passes: 0 };
         if let Some(&sibling) = kind.as_ref().and_then(|kind| self.siblings.get(kind))
             && Some(sibling) > first_user.max(first_loader)
@@ -153,8 +164,8 @@ impl Fusion<'_> {
         }
 
         // What a careful kernel had no room for is likely to need care too.
-        let careful =
-            self.careful[entry] || uses.iter().any(|used| self.groups[used.group].careful);
+        let careful = self.restraints[entry].careful
+            || uses.iter().any(|used| self.groups[used.group].careful);
         let own = whole(self.groups.len());
         self.groups.push(Group::new(&node.shape, careful));
         self.siblings.extend(kind.map(|kind| (kind, own.group)));
@@ -164,7 +175,7 @@ impl Fusion<'_> {
 
     fn store_by(&mut self, entry: EntryId, used: Use) -> bool {
         let group = &mut self.groups[used.group];
-        group.careful |= self.careful[entry];
+        group.careful |= self.restraints[entry].careful;
         let has_room = group.has_room(self.analysis, self.budget, entry, true);
         let reads = has_room.then(|| self.reads_of(entry, used)).flatten();
         reads.map(|reads| self.add_stored(entry, used, reads)).is_some()
@@ -187,7 +198,7 @@ impl Fusion<'_> {
                 .map(|(_, &s)| s)
                 .collect();
 
-            let mut group = Group::new(&dims, self.careful[target]);
+            let mut group = Group::new(&dims, self.restraints[target].careful);
             let target_access =
                 group.grid.intern(Access { offset: end as i64 * whole.strides[axis], strides });
             group.stores.push(GroupStore {

@@ -61,9 +61,20 @@ impl Group {
     /// Whether a member loops over the grid's rows. The grid may have rows
     /// without that, for a reduction that was stored after all.
     pub fn reduces(&self, analysis: &Analysis) -> bool {
-        let is_reduction =
-            |member: &Member| matches!(analysis.entries[member.value.entry].op, Op::Reduce(_));
-        self.members.iter().any(|member| is_reduction(member) && member.reads.len() == 1)
+        self.members.iter().any(|member| member.is_loop(analysis))
+    }
+
+    /// The reductions that the kernel does not store, if it stores only one value a row.
+    pub fn inner_reductions(&self, analysis: &Analysis) -> Vec<EntryId> {
+        if self.stores.iter().any(|store| self.grid.moves_along_row(store.target_access)) {
+            return Vec::new();
+        }
+        let loops = self
+            .members
+            .iter()
+            .filter(|member| member.is_loop(analysis))
+            .map(|member| member.value.entry);
+        loops.filter(|&entry| self.stores.iter().all(|store| store.target != entry)).collect()
     }
 
     /// Whether the kernel would write each element of `value` exactly once.
@@ -170,6 +181,10 @@ impl Group {
 }
 
 impl Member {
+    fn is_loop(&self, analysis: &Analysis) -> bool {
+        matches!(analysis.entries[self.value.entry].op, Op::Reduce(_)) && self.reads.len() == 1
+    }
+
     /// The operands that are computed or loaded at each point, in the op's order.
     pub fn operands(&self, analysis: &Analysis) -> SmallVec<[Seen; 3]> {
         let node = &analysis.entries[self.value.entry];

@@ -22,6 +22,7 @@ use crate::backend::Budget;
 use crate::graph::{Graph, Op};
 use crate::kernel::{Binding, Instr, Step};
 use analyse::Analysis;
+use fuse::Restraint;
 
 /// A position in [`Plan::buffers`].
 pub type BufferId = usize;
@@ -67,25 +68,32 @@ impl Plan {
     pub fn new(graph: &Graph, budget: Budget) -> Plan {
         let analysis = Analysis::new(graph);
         // How many buffers a kernel binds is known only once it is complete. So
-        // fuse freely, then again with care where a kernel came out too large,
-        // and a last time with care everywhere.
-        let mut careful = vec![false; analysis.entries.len()];
+        // fuse freely, then twice more with restraint where a kernel came out too
+        // large, and a last time with care everywhere.
+        let mut restraints = vec![Restraint::default(); analysis.entries.len()];
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let groups = fuse::fuse(&analysis, budget, &careful);
+            let groups = fuse::fuse(&analysis, budget, &restraints);
             let kernels: Vec<_> =
                 groups.iter().map(|group| lower::lower(&analysis, group)).collect();
             let mut oversized =
                 groups.iter().zip(&kernels).filter(|(_, k)| !fits(&k.step, budget)).peekable();
-            if attempt == 3 || oversized.peek().is_none() {
+            if attempt == 4 || oversized.peek().is_none() {
                 return Plan::assemble(&analysis, kernels);
             }
             for (group, _) in oversized {
-                group.stores.iter().for_each(|store| careful[store.target] = true);
+                // Cutting after the reductions stores one value a row, where a cut
+                // before them would store whole rows.
+                let sums = group.inner_reductions(&analysis);
+                if attempt == 1 && !sums.is_empty() {
+                    sums.into_iter().for_each(|entry| restraints[entry].apart = true);
+                } else {
+                    group.stores.iter().for_each(|store| restraints[store.target].careful = true);
+                }
             }
-            if attempt == 2 {
-                careful.fill(true);
+            if attempt == 3 {
+                restraints.iter_mut().for_each(|restraint| restraint.careful = true);
             }
         }
     }

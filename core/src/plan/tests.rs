@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::graph::{Node, Snapshot};
-use crate::{BinaryOp, DType, Number, Shape, UnaryOp};
+use crate::{BinaryOp, DType, Number, ReduceOp, Shape, UnaryOp};
 
 const TIGHT: Budget = Budget { bindings: 6, parameter_bytes: 2048, instructions: 40 };
 
@@ -60,4 +60,23 @@ fn an_input_read_elsewhere_is_not_overwritten() {
     let x = data().reshape(Shape::new(&[2, 2, 2]).unwrap()).unwrap();
     let plan = plan_within_budget(&[add(x.clone(), x.permute(&[2, 1, 0]).unwrap())]);
     assert_eq!(plan.tasks[0].may_overwrite, []);
+}
+
+#[test]
+fn a_kernel_over_budget_is_cut_after_its_sums() {
+    let shape = |dims: &[usize]| Shape::new(dims).unwrap();
+    let data = || Node::data(Arc::new(vec![0.0f32; 64]), shape(&[64]), DType::F32);
+    let spread =
+        |x: &Node, dims| x.reshape(shape(dims)).unwrap().broadcast(&shape(&[64, 64])).unwrap();
+    let positions = [data(), data()];
+    let gaps = positions.each_ref().map(|x| add(spread(x, &[1, 64]), spread(x, &[64, 1])));
+    let pull = add(add(gaps[0].clone(), gaps[1].clone()), spread(&data(), &[1, 64]))
+        .unary(UnaryOp::Exp)
+        .unwrap();
+    let speeds = gaps.map(|gap| {
+        add(data(), add(gap, pull.clone()).reduce(ReduceOp::Sum, shape(&[64])).unwrap())
+    });
+    let moved = [0, 1].map(|axis| add(positions[axis].clone(), speeds[axis].clone()));
+    let plan = plan_within_budget(&[moved, speeds].concat());
+    assert!(plan.buffers.iter().all(|buffer| buffer.binding.len == 64), "{plan:#?}");
 }
