@@ -92,7 +92,6 @@ function writeManifest() {
     name: "warpweft",
     version: field("version"),
     description: field("description"),
-    license: field("license"),
     keywords: ["webgpu", "wasm", "numpy", "tensor", "onnx"],
     type: "module",
     types: "./types/index.d.ts",
