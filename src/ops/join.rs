@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use warpweft_core::Dims;
 use warpweft_core::graph::Node;
 
-use super::{bad_argument, bad_shape};
+use super::{axis_length, bad_argument, bad_shape};
 use crate::axes::resolve_axis;
 use crate::scope::try_op;
 use crate::{ErrorKind, Result, Shape, Tensor};
@@ -35,7 +35,7 @@ fn join(pieces: &[Node], axis: isize) -> Result<Node> {
         {
             return Err(ErrorKind::Join { first: first.clone(), other: other.clone(), axis }.into());
         }
-        dims[axis] = dims[axis].saturating_add(other[axis]);
+        dims[axis] = axis_length(dims[axis] as u128 + other[axis] as u128)?;
     }
     Node::concat(pieces, axis, Shape::new(&dims)?)
 }

@@ -18,7 +18,13 @@ pub(crate) mod statistics;
 mod trigonometry;
 mod views;
 
-use crate::{Error, ErrorKind, Shape};
+use crate::{Error, ErrorKind, Result, Shape};
+
+/// A length that an op has worked out. On wasm32 an axis holds fewer elements than a tensor does.
+fn axis_length(length: u128) -> Result<usize> {
+    let needed = "at most 2^59, and on wasm32 below 2^32";
+    usize::try_from(length).map_err(|_| bad_argument("an axis's length", length, needed))
+}
 
 /// The error for an argument whose value the op cannot take.
 fn bad_argument(name: &'static str, value: impl std::fmt::Debug, needed: &'static str) -> Error {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use warpweft_core::Number as Value;
 use warpweft_core::graph::Node;
 
-use super::bad_argument;
+use super::{axis_length, bad_argument};
 use crate::operand::widened;
 use crate::scope::try_op;
 use crate::{DType, ErrorKind, Number, Result, Shape, Tensor};
@@ -98,7 +98,7 @@ fn integer_steps(start: i128, stop: i128, step: i128, dtype: DType) -> Result<No
     }
     // Both ends fit, so arithmetic that wraps gives the right values.
     let wrapped = |value| Tensor::new(Ok(Node::scalar(Value::Int(value), Shape::scalar(), dtype)));
-    let index = positions(usize::try_from(count).unwrap_or(usize::MAX)).astype(dtype);
+    let index = positions(axis_length(count as u128)?).astype(dtype);
     if (start, step) == (0, 1) { index } else { index * wrapped(step) + wrapped(start) }.into_node()
 }
 
@@ -156,7 +156,7 @@ impl Tensor {
                 (Value::Int(start), Value::Int(stop), Value::Int(step)) if dtype.is_integer() => {
                     integer_steps(start, stop, step, dtype)
                 }
-                _ => float_steps(from, by, ((to - from) / by).ceil() as usize, dtype)?
+                _ => float_steps(from, by, axis_length(((to - from) / by).ceil() as u128)?, dtype)?
                     .node()?
                     .cast(dtype),
             }

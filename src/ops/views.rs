@@ -3,13 +3,13 @@
 use warpweft_core::kernel::Access;
 use warpweft_core::{Dims, MAX_RANK};
 
-use super::{bad_argument, bad_shape};
+use super::{axis_length, bad_argument, bad_shape};
 use crate::axes::resolve_axis;
 use crate::scope::{op, try_op};
-use crate::{Axes, ErrorKind, Shape, Tensor};
+use crate::{Axes, ErrorKind, Result, Shape, Tensor};
 
 /// The lengths that `wanted` stands for, if they hold `size` elements.
-fn infer_dims(wanted: &[i64], size: u64) -> Option<Dims> {
+fn infer_dims(wanted: &[i64], size: u64) -> Option<Vec<u64>> {
     let mut given = wanted.iter().filter(|&&dim| dim != -1);
     let known = given
         .try_fold(1u64, |product, &dim| Some(product.saturating_mul(u64::try_from(dim).ok()?)))?;
@@ -18,7 +18,7 @@ fn infer_dims(wanted: &[i64], size: u64) -> Option<Dims> {
         1 if size.checked_rem(known)? == 0 => size / known,
         _ => return None,
     };
-    wanted.iter().map(|&dim| usize::try_from(u64::try_from(dim).unwrap_or(inferred)).ok()).collect()
+    Some(wanted.iter().map(|&dim| u64::try_from(dim).unwrap_or(inferred)).collect())
 }
 
 impl Tensor {
@@ -39,10 +39,9 @@ impl Tensor {
             if to.iter().any(|&dim| dim < -1) || to.iter().filter(|&&dim| dim == -1).count() > 1 {
                 return Err(bad_argument("shape", to, "lengths of 0 or more, and at most one -1"));
             }
-            match infer_dims(&to, from.size()) {
-                Some(dims) => self.node()?.reshape(Shape::new(&dims)?),
-                None => Err(ErrorKind::Reshape { from, to }.into()),
-            }
+            let lengths = infer_dims(&to, from.size()).ok_or(ErrorKind::Reshape { from, to })?;
+            let dims = lengths.into_iter().map(|length| axis_length(length.into()));
+            self.node()?.reshape(Shape::new(&dims.collect::<Result<Dims>>()?)?)
         })
     }
 

@@ -46,7 +46,7 @@ fn shapes_that_do_not_fit() {
         &none * &x => "multiply", "[0, 3] with [2, 3]";
         x.matmul(&x) => "matmul", "[2, 3] by [2, 3]";
         x.matmul(2.0f32) => "matmul", "at least one axis";
-        Tensor::ones([2, 1, 1]).matmul(Tensor::ones([3, 1, 1])) => "matmul", "[2] with [3]";
+        Tensor::ones([2, 1, 1]).matmul(Tensor::ones([3, 1, 1])) => "matmul", "[2, 1, 1] by [3, 1, 1]";
         x.reshape([4, -1]) => "reshape", "[2, 3] to [4, -1]";
         x.reshape([-1, -1]) => "reshape", "[-1, -1]";
         x.reshape([-2, -3]) => "reshape", "[-2, -3]";
