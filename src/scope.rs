@@ -35,11 +35,46 @@ pub(crate) fn try_op(name: &'static str, body: impl FnOnce() -> Result<Node>) ->
         return Tensor::new(body());
     }
     let site = site_of(name);
-    OUTERMOST.set(Some(site));
-    let outermost = Outermost;
-    let result = body();
-    drop(outermost);
-    finish(result, site)
+    finish(within(site, body), site)
+}
+
+/// Runs the body of an op with several results. If it fails, each carries the error.
+#[track_caller]
+pub(crate) fn try_ops<const N: usize>(
+    name: &'static str,
+    body: impl FnOnce() -> Result<[Tensor; N]>,
+) -> [Tensor; N] {
+    match try_list(name, body) {
+        Ok(results) => results,
+        Err(error) => std::array::from_fn(|_| error.clone().into()),
+    }
+}
+
+/// Runs the body of an op whose number of results depends on its arguments.
+#[track_caller]
+pub(crate) fn try_list<List: AsMut<[Tensor]>>(
+    name: &'static str,
+    body: impl FnOnce() -> Result<List>,
+) -> Result<List> {
+    if OUTERMOST.get().is_some() {
+        return body();
+    }
+    let site = site_of(name);
+    let mut results = within(site, body).map_err(|error| site.blame(error))?;
+    for result in results.as_mut() {
+        *result = finish(result.node().cloned(), site);
+        result.node()?;
+    }
+    Ok(results)
+}
+
+/// Runs `body` with `site` as the outermost call, unless there is one already.
+pub(crate) fn within<T>(site: Site, body: impl FnOnce() -> T) -> T {
+    let _outermost = OUTERMOST.get().is_none().then(|| {
+        OUTERMOST.set(Some(site));
+        Outermost
+    });
+    body()
 }
 
 /// The caller's call of the op `name`.

@@ -15,6 +15,7 @@ mod layout;
 mod number;
 pub mod plan;
 mod primitive;
+pub mod routine;
 pub mod runtime;
 mod shape;
 

@@ -2,11 +2,13 @@
 //!
 //! This crate is internal: use `warpweft`. `docs/cpu-backend.md` says how it works.
 
+mod fused;
 mod interpreter;
 mod loops;
 mod math;
 mod matmul;
 mod memory;
+mod routines;
 mod simd;
 mod step;
 #[cfg(test)]

@@ -168,6 +168,13 @@ impl Lease {
         self.block.as_ref().map_or(std::ptr::null_mut(), Block::start)
     }
 
+    /// The first `count` values, which are arbitrary until written.
+    pub fn values<T: bytemuck::Pod>(&mut self, count: usize) -> &mut [T] {
+        // SAFETY: the memory is initialised, and only its lease gives it out.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) };
+        bytemuck::cast_slice_mut(&mut bytes[..count * size_of::<T>()])
+    }
+
     fn len(&self) -> usize {
         self.block.as_ref().map_or(0, Block::len)
     }

@@ -103,6 +103,16 @@ impl Threads {
         work()
     }
 
+    /// Runs `task` on each of `items`, such as the chunks of a slice, with its position.
+    pub fn run_each<T: Send>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        task: impl Fn(usize, T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let items: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+        self.run(items.len(), &|at| lock(&items[at]).take().map_or(Ok(()), |item| task(at, item)))
+    }
+
     /// Runs tasks `0..count`, in any order. While the helpers serve another
     /// caller, this one works alone.
     pub fn run(&self, count: usize, task: &Task<'_>) -> Result<()> {

@@ -5,10 +5,10 @@ use warpweft_core::kernel::{Kernel, Level};
 use crate::code::put;
 use crate::emitter::Emitter;
 use crate::grid::Grid;
-use crate::{Dispatch, Shader, WORKGROUP, support};
+use crate::{Dispatch, Job, WORKGROUP, support};
 
 /// Generates the shader for an elementwise kernel.
-pub fn generate(kernel: &Kernel) -> Result<Shader, String> {
+pub fn generate(kernel: &Kernel) -> Result<Job, String> {
     let grid = Grid::of(kernel);
     let quads = grid.fits_quads();
     let width = if quads { 4 } else { 1 };

@@ -13,7 +13,7 @@ use crate::code::{Code, put};
 use crate::grid::Grid;
 use crate::parameters::{Parameters, Word};
 use crate::storage::Storage;
-use crate::{Dispatch, Shader, library, support};
+use crate::{Dispatch, Job, Slot, support};
 
 /// A shader that is being written.
 pub struct Emitter<'a> {
@@ -256,8 +256,8 @@ impl<'a> Emitter<'a> {
         title: &str,
         routine: &str,
         scratch: Option<Scratch>,
-        dispatches: Vec<Dispatch>,
-    ) -> Shader {
+        mut dispatches: Vec<Dispatch>,
+    ) -> Job {
         let mut head = Code::default();
         put!(head, "// {title}\n");
         if support::uses_f64(self.kernel) {
@@ -275,7 +275,15 @@ impl<'a> Emitter<'a> {
         for (binding, variable) in (first..).zip(status.into_iter().chain(partials)) {
             put!(head, "@group(0) @binding({binding}) var<storage, read_write> {variable};");
         }
-        let source = library::link([head.text(), "\n", self.code.text(), routine].concat());
-        Shader { source, uses_status, scratch_bytes: scratch.map(|it| it.bytes), dispatches }
+
+        let mut job = Job::default();
+        let mut buffers = Vec::from_iter((0..self.inputs.len()).map(Slot::Input));
+        buffers.extend((0..self.outputs.len()).map(Slot::Output));
+        buffers.extend(uses_status.then_some(Slot::Status));
+        buffers.extend(scratch.map(|it| job.scratch(it.bytes)));
+        let source = [head.text(), "\n", self.code.text(), routine].concat();
+        job.shader(source, self.inputs.len(), buffers.len() - self.inputs.len());
+        dispatches.iter_mut().for_each(|dispatch| dispatch.buffers.clone_from(&buffers));
+        Job { dispatches, ..job }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a [`Step`] into a [`Shader`]: WGSL text, and how to dispatch it.
+//! Turns a [`Step`] into a [`Job`]: WGSL text, and how to dispatch it.
 //!
 //! No device is involved. The text depends only on the step's structure, so it
 //! can key a cache of pipelines. Sizes, strides and scalars are parameters.
@@ -11,18 +11,21 @@ mod elementwise;
 mod emitter;
 mod fold;
 mod grid;
+mod job;
 mod lanes;
 mod library;
 mod matmul;
 mod parameters;
 mod reduction;
+mod routines;
 mod storage;
 mod support;
 
 use warpweft_core::backend::Budget;
-use warpweft_core::kernel::Step;
+use warpweft_core::kernel::{Fused, Step};
 
 use grid::Grid;
+pub use job::{Dispatch, Job, Shader, Slot};
 pub use parameters::Word;
 
 /// The render shader that paints packed pixels. Its header gives its contract.
@@ -30,9 +33,6 @@ pub const PAINT: &str = include_str!("../wgsl/paint.wgsl");
 
 /// Invocations in every workgroup, which is the most that WebGPU guarantees.
 const WORKGROUP: u64 = 256;
-
-/// The most workgroups along one dimension of a dispatch.
-const MAX_GROUPS_EACH_WAY: u64 = 65_535;
 
 /// What the device offers beyond WebGPU's fixed features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,31 +43,6 @@ pub struct Target {
     pub binding_bytes: u64,
     /// The most storage bindings in one shader.
     pub storage_bindings: usize,
-}
-
-/// A compute shader whose entry point is `main`.
-///
-/// Its bindings, all in group 0, are numbered in this order: the parameter
-/// block, the kernel's inputs, its outputs, the status, and the scratch buffer.
-#[derive(Clone, Debug)]
-pub struct Shader {
-    /// The WGSL.
-    pub source: String,
-    /// Whether it binds the run's status.
-    pub uses_status: bool,
-    /// The size of the scratch buffer, if it binds one. Any contents will do.
-    pub scratch_bytes: Option<u64>,
-    /// The dispatches to make, in order.
-    pub dispatches: Vec<Dispatch>,
-}
-
-/// One launch of a [`Shader`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Dispatch {
-    /// Workgroups along x and y.
-    pub groups: [u32; 2],
-    /// The contents of the parameter block.
-    pub parameters: Vec<Word>,
 }
 
 impl Target {
@@ -87,23 +62,22 @@ impl Target {
     }
 }
 
-impl Dispatch {
-    /// Spreads `groups` over two dimensions, which may add a few that have no work.
-    fn new(groups: u64, parameters: Vec<Word>) -> Result<Dispatch, String> {
-        support::check_count("workgroups", groups)?;
-        let height = groups.div_ceil(MAX_GROUPS_EACH_WAY);
-        Ok(Dispatch { groups: [groups.div_ceil(height) as u32, height as u32], parameters })
-    }
+/// Generates the work for a step, or gives the reason why `target` cannot run it.
+pub fn generate(step: &Step, target: &Target) -> Result<Job, String> {
+    support::check_buffers(step, target)?;
+    let job = match step {
+        Step::Fused(fused) => generate_fused(fused, target),
+        Step::Routine(call) => routines::generate(call, target),
+    }?;
+    support::check_job(&job, target)?;
+    Ok(job)
 }
 
-/// Generates the shader for a step, or gives the reason why `target` cannot run it.
-pub fn generate(step: &Step, target: &Target) -> Result<Shader, String> {
-    support::check_step(step, target)?;
-    let shader = match &step.matmul {
-        Some(product) => matmul::generate(&step.kernel, product, target),
-        None if step.kernel.reduced.is_empty() => elementwise::generate(&step.kernel),
-        None => reduction::generate(&Grid::of(&step.kernel)),
-    }?;
-    support::check_shader(step, &shader, target)?;
-    Ok(shader)
+fn generate_fused(fused: &Fused, target: &Target) -> Result<Job, String> {
+    support::check_fused(fused, target)?;
+    match &fused.matmul {
+        Some(product) => matmul::generate(&fused.kernel, product, target),
+        None if fused.kernel.reduced.is_empty() => elementwise::generate(&fused.kernel),
+        None => reduction::generate(&Grid::of(&fused.kernel)),
+    }
 }

@@ -9,7 +9,7 @@ use crate::arithmetic::type_name;
 use crate::code::put;
 use crate::emitter::{Emitter, Scratch};
 use crate::grid::Grid;
-use crate::{Dispatch, Shader, Target, WORKGROUP, reduction, support};
+use crate::{Dispatch, Job, Target, WORKGROUP, reduction, support};
 
 const ROUTINE: &str = include_str!("../wgsl/matmul.wgsl");
 
@@ -21,7 +21,7 @@ const DEPTH: u64 = 16;
 const BUSY_GROUPS: u64 = 128;
 
 /// Generates the shader for a product and the kernel that consumes it.
-pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Shader, String> {
+pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job, String> {
     let register = Register::of(epilogue.inputs[product.lhs.input].dtype);
     let (short, long) = (product.m.min(product.n), product.m.max(product.n));
     // Tiles would be mostly padding, or would need vectors of word pairs.
@@ -100,7 +100,7 @@ fn tiled(
     product: &Matmul,
     register: Register,
     target: &Target,
-) -> Result<Shader, String> {
+) -> Result<Job, String> {
     let Matmul { m, n, k, .. } = *product;
     let results = epilogue.rows();
     let tiles = |side: u64| results / (m * n) * m.div_ceil(side) * n.div_ceil(side);

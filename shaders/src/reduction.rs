@@ -11,7 +11,7 @@ use crate::emitter::{Emitter, Scratch};
 use crate::fold::Fold;
 use crate::grid::Grid;
 use crate::lanes::Lanes;
-use crate::{Dispatch, Shader, WORKGROUP, support};
+use crate::{Dispatch, Job, WORKGROUP, support};
 
 /// Steps that a lane adds up apart, before it adds them to its total.
 const BLOCK: u64 = 16;
@@ -29,12 +29,12 @@ struct Reduction {
 }
 
 /// Generates the shader for a kernel that reduces.
-pub fn generate(grid: &Grid<'_>) -> Result<Shader, String> {
+pub fn generate(grid: &Grid<'_>) -> Result<Job, String> {
     generate_variant(grid, grid.fits_quads())
 }
 
 /// As [`generate`], taking four points at a step if `quads` is set, which must fit.
-pub fn generate_variant(grid: &Grid<'_>, quads: bool) -> Result<Shader, String> {
+pub fn generate_variant(grid: &Grid<'_>, quads: bool) -> Result<Job, String> {
     let program = &grid.kernel.program;
     let (passes, remaining) = program.schedule();
     let reductions: Vec<_> = passes.iter().map(|pass| reductions(program, pass)).collect();

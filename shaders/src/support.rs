@@ -1,10 +1,10 @@
 //! What a shader cannot do, each with a reason that a user can act on.
 
-use warpweft_core::kernel::{Instr, Kernel, Program, Register, Step, ValueId};
+use warpweft_core::kernel::{Fused, Instr, Kernel, Program, Register, Step, ValueId};
 use warpweft_core::{BinaryOp, DType, UnaryOp};
 
 use crate::arithmetic::op_name;
-use crate::{Shader, Target};
+use crate::{Dispatch, Job, Target};
 
 /// The most of anything that a shader counts. The margin lets an index run past the end.
 const MAX_COUNT: u64 = (1 << 32) - (1 << 25);
@@ -22,18 +22,29 @@ pub fn uses_f64(kernel: &Kernel) -> bool {
         || kernel.inputs.iter().chain(&kernel.outputs).any(|binding| binding.dtype == DType::F64)
 }
 
-/// Checks types, operations and sizes.
-pub fn check_step(step: &Step, target: &Target) -> Result<(), String> {
-    let kernel = &step.kernel;
-    if uses_f64(kernel) && !target.float64 {
+fn check_f64(is_used: bool, target: &Target) -> Result<(), String> {
+    if is_used && !target.float64 {
         return Err("this device has no f64 in shaders".to_owned());
     }
+    Ok(())
+}
+
+/// Checks the types and sizes of a step's buffers.
+pub fn check_buffers(step: &Step, target: &Target) -> Result<(), String> {
+    step.inputs().iter().chain(step.outputs()).try_for_each(|binding| {
+        check_f64(binding.dtype == DType::F64, target)?;
+        check_bytes("a buffer", binding.bytes(), target)
+    })
+}
+
+/// Checks a kernel's operations and sizes.
+pub fn check_fused(step: &Fused, target: &Target) -> Result<(), String> {
+    let kernel = &step.kernel;
+    check_f64(uses_f64(kernel), target)?;
     let mut doubles = kernel.program.values.iter().filter(|it| it.register == Register::F64);
     if let Some(op) = doubles.find_map(|value| lacks_f64_accuracy(value.instr)) {
         return Err(format!("shaders cannot compute {op} to f64 accuracy"));
     }
-    let mut bindings = kernel.inputs.iter().chain(&kernel.outputs);
-    bindings.try_for_each(|binding| check_bytes("a buffer", binding.bytes(), target))?;
     check_count("results", kernel.rows())?;
     check_count("elements in one reduction", kernel.row_length())?;
     check_count("elements in one dot product", step.matmul.as_ref().map_or(1, |it| it.k))?;
@@ -41,20 +52,21 @@ pub fn check_step(step: &Step, target: &Target) -> Result<(), String> {
 }
 
 /// Checks what shows only once the variant is chosen.
-pub fn check_shader(step: &Step, shader: &Shader, target: &Target) -> Result<(), String> {
-    let extras = usize::from(shader.uses_status) + usize::from(shader.scratch_bytes.is_some());
-    let bindings = step.kernel.inputs.len() + step.kernel.outputs.len() + extras;
+pub fn check_job(job: &Job, target: &Target) -> Result<(), String> {
+    let most = |count: fn(&Dispatch) -> usize| job.dispatches.iter().map(count).max().unwrap_or(0);
+    let bindings = most(|dispatch| dispatch.buffers.len());
     let limit = target.storage_bindings;
     if bindings > limit {
         return Err(format!(
             "{bindings} buffers are over the limit of {limit} (maxStorageBuffersPerShaderStage)"
         ));
     }
-    let words = shader.dispatches[0].parameters.len();
+    let words = most(|dispatch| dispatch.parameters.len());
     if words > MAX_PARAMETERS {
         return Err(format!("{words} parameters are over the limit of {MAX_PARAMETERS}"));
     }
-    check_bytes("a buffer of partial results", shader.scratch_bytes.unwrap_or(0), target)
+    let mut scratch = job.scratch_bytes.iter();
+    scratch.try_for_each(|&bytes| check_bytes("a buffer of partial results", bytes, target))
 }
 
 fn lacks_f64_accuracy(instr: Instr) -> Option<String> {

@@ -56,7 +56,10 @@ fn is_worth_keeping(node: &Node) -> Result<bool> {
     }
     let budget = device_for(Some(node))?.backends()[0].describe().budget;
     let plan = Plan::new(&Snapshot::of(&[node])?.graph, budget);
-    let is_costly = |step: &Step| step.matmul.is_some() || !step.kernel.reduced.is_empty();
+    let is_costly = |step: &Step| match step {
+        Step::Fused(fused) => fused.matmul.is_some() || !fused.kernel.reduced.is_empty(),
+        Step::Routine(_) => true,
+    };
     Ok(plan.tasks.last().is_some_and(|task| is_costly(&task.step)))
 }
 

@@ -8,11 +8,11 @@ use crate::scope::try_op;
 use crate::{DType, ErrorKind, Operand, Result, Tensor};
 
 /// The type that an op for numbers computes in: booleans count as `i32`.
-pub(super) fn numeric(dtype: DType) -> Result<DType> {
+pub(crate) fn numeric(dtype: DType) -> Result<DType> {
     Ok(if dtype == DType::Bool { DType::I32 } else { dtype })
 }
 
-pub(super) fn refuse_bool(dtype: DType) -> Result<DType> {
+pub(crate) fn refuse_bool(dtype: DType) -> Result<DType> {
     match dtype {
         DType::Bool => Err(ErrorKind::DType { dtype, needed: "a numeric type" }.into()),
         _ => Ok(dtype),
@@ -22,13 +22,13 @@ pub(super) fn refuse_bool(dtype: DType) -> Result<DType> {
 impl Tensor {
     /// A primitive on floats. Integers are converted first.
     #[track_caller]
-    pub(super) fn float_primitive(&self, name: &'static str, primitive: UnaryOp) -> Tensor {
+    pub(crate) fn float_primitive(&self, name: &'static str, primitive: UnaryOp) -> Tensor {
         try_op(name, || self.node()?.cast(inexact(self.dtype()?))?.unary(primitive))
     }
 
     /// A primitive on two operands, in the type that `choose` makes of their common one.
     #[track_caller]
-    pub(super) fn binary_primitive(
+    pub(crate) fn binary_primitive(
         &self,
         name: &'static str,
         primitive: BinaryOp,
@@ -49,7 +49,7 @@ impl Tensor {
 
     /// A formula on floats, computed in at least `f32` and rounded once.
     #[track_caller]
-    pub(super) fn float_formula(
+    pub(crate) fn float_formula(
         &self,
         name: &'static str,
         formula: impl FnOnce(&Tensor) -> Tensor,
@@ -62,7 +62,7 @@ impl Tensor {
 
     /// A formula on two operands of one shape, in the type that `choose` makes of their common one.
     #[track_caller]
-    pub(super) fn binary_formula(
+    pub(crate) fn binary_formula(
         &self,
         name: &'static str,
         other: Operand,
@@ -78,7 +78,7 @@ impl Tensor {
 
     /// [`Tensor::float_formula`] for two operands.
     #[track_caller]
-    pub(super) fn binary_float_formula(
+    pub(crate) fn binary_float_formula(
         &self,
         name: &'static str,
         other: Operand,

@@ -4,7 +4,7 @@ mod arithmetic;
 mod bitwise;
 mod compare;
 pub(crate) mod creation;
-mod elementwise;
+pub(crate) mod elementwise;
 mod exponential;
 mod floats;
 pub(crate) mod indexing;
@@ -12,7 +12,7 @@ mod join;
 mod matmul;
 mod operators;
 pub(crate) mod ranges;
-mod reduce;
+pub(crate) mod reduce;
 pub(crate) mod slice;
 pub(crate) mod statistics;
 mod trigonometry;
@@ -21,17 +21,21 @@ mod views;
 use crate::{Error, ErrorKind, Result, Shape};
 
 /// A length that an op has worked out. On wasm32 an axis holds fewer elements than a tensor does.
-fn axis_length(length: u128) -> Result<usize> {
+pub(crate) fn axis_length(length: u128) -> Result<usize> {
     let needed = "at most 2^59, and on wasm32 below 2^32";
     usize::try_from(length).map_err(|_| bad_argument("an axis's length", length, needed))
 }
 
 /// The error for an argument whose value the op cannot take.
-fn bad_argument(name: &'static str, value: impl std::fmt::Debug, needed: &'static str) -> Error {
+pub(crate) fn bad_argument(
+    name: &'static str,
+    value: impl std::fmt::Debug,
+    needed: &'static str,
+) -> Error {
     ErrorKind::Argument { name, value: format!("{value:?}"), needed }.into()
 }
 
 /// The error for a tensor whose shape the op cannot take.
-fn bad_shape(shape: &Shape, needed: impl Into<String>) -> Error {
+pub(crate) fn bad_shape(shape: &Shape, needed: impl Into<String>) -> Error {
     ErrorKind::Shape { shape: shape.clone(), needed: needed.into() }.into()
 }

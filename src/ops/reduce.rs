@@ -9,7 +9,7 @@ use crate::scope::try_op;
 use crate::{Axes, DType, Result, Shape, Tensor};
 
 /// A shape's axes, divided into those that a reduction keeps and those that it folds.
-pub(super) struct Split {
+pub(crate) struct Split {
     /// The kept axes, then the folded ones.
     order: Dims,
     pub result: Shape,

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use warpweft_core::backend::{Batch, Launch, PreparedStep};
 use warpweft_core::{Result, lock};
-use warpweft_shaders::{Dispatch, Shader};
+use warpweft_shaders::{Dispatch, Job, Slot};
 
 use crate::gpu::{Gpu, Stakes, device_error};
 use crate::pipelines::Pipeline;
@@ -17,16 +17,16 @@ use crate::pool::{Lease, Pool, Purpose};
 /// Enough for a loop that alternates between a few sets of buffers.
 const BIND_GROUPS_KEPT: usize = 4;
 
-/// A step with its pipeline.
+/// A step with its pipelines.
 pub struct Prepared {
-    pipeline: Arc<Pipeline>,
-    uses_status: bool,
-    scratch_bytes: Option<u64>,
+    can_fault: bool,
+    scratch_bytes: Vec<u64>,
     stages: Vec<Stage>,
 }
 
 /// One dispatch of a step.
 struct Stage {
+    pipeline: Arc<Pipeline>,
     dispatch: Dispatch,
     parameters: Lease,
     memory: Mutex<Memory>,
@@ -44,15 +44,16 @@ struct Memory {
 impl PreparedStep for Prepared {}
 
 impl Prepared {
-    pub fn new(pool: &Arc<Pool>, pipeline: Arc<Pipeline>, shader: Shader) -> Result<Prepared> {
+    pub fn new(pool: &Arc<Pool>, pipelines: &[Arc<Pipeline>], job: Job) -> Result<Prepared> {
+        let can_fault = job.dispatches.iter().any(|it| it.buffers.contains(&Slot::Status));
         let stage = |dispatch: Dispatch| {
             let parameters =
                 pool.lease(Purpose::Parameters, 4 * dispatch.parameters.len() as u64)?;
-            Ok(Stage { dispatch, parameters, memory: Mutex::default() })
+            let pipeline = pipelines[dispatch.shader].clone();
+            Ok(Stage { pipeline, dispatch, parameters, memory: Mutex::default() })
         };
-        let stages = shader.dispatches.into_iter().map(stage).collect::<Result<_>>()?;
-        let Shader { uses_status, scratch_bytes, .. } = shader;
-        Ok(Prepared { pipeline, uses_status, scratch_bytes, stages })
+        let stages = job.dispatches.into_iter().map(stage).collect::<Result<_>>()?;
+        Ok(Prepared { can_fault, scratch_bytes: job.scratch_bytes, stages })
     }
 
     fn of<'a>(launch: &Launch<'a>) -> Result<&'a Prepared> {
@@ -63,13 +64,7 @@ impl Prepared {
 
 impl Stage {
     /// Brings the parameters up to date, and binds them with `buffers`.
-    fn bind(
-        &self,
-        gpu: &Gpu,
-        pipeline: &Pipeline,
-        buffers: &[&Lease],
-        scalars: &[u64],
-    ) -> wgpu::BindGroup {
+    fn bind(&self, gpu: &Gpu, buffers: &[&Lease], scalars: &[u64]) -> wgpu::BindGroup {
         let mut memory = lock(&self.memory);
         let words = self.dispatch.parameters.iter().map(|word| word.resolve(scalars));
         if !words.clone().eq(memory.words.iter().copied()) {
@@ -88,7 +83,7 @@ impl Stage {
                 .zip(all)
                 .map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.binding() })
                 .collect();
-            let (layout, entries) = (&pipeline.layout, &entries);
+            let (layout, entries) = (&self.pipeline.layout, &entries);
             let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries };
             kept.truncate(BIND_GROUPS_KEPT - 1);
             kept.insert(0, (ids.copied().collect(), gpu.device.create_bind_group(&descriptor)));
@@ -97,25 +92,37 @@ impl Stage {
     }
 }
 
+/// Steps run in order, so the same scratch buffers serve them all.
+fn lease_scratch(pool: &Arc<Pool>, steps: &[&Prepared]) -> Result<Vec<Lease>> {
+    let largest = |position| steps.iter().filter_map(|step| step.scratch_bytes.get(position)).max();
+    (0..).map_while(largest).map(|&bytes| pool.lease(Purpose::Storage, bytes)).collect()
+}
+
 /// Runs a batch as one compute pass. A failure spoils all its outputs.
 pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
     let steps = batch.launches.iter().map(Prepared::of).collect::<Result<Vec<_>>>()?;
     let status = batch.status.map(Lease::of).transpose()?;
-    // Steps run in order, so one scratch buffer serves them all.
-    let scratch_bytes = steps.iter().filter_map(|step| step.scratch_bytes).max();
-    let scratch = scratch_bytes.map(|bytes| pool.lease(Purpose::Storage, bytes)).transpose()?;
+    let scratch = lease_scratch(pool, &steps)?;
 
     let mut stakes = Stakes::default();
     let mut bindings = Vec::with_capacity(steps.len());
     for (launch, step) in batch.launches.iter().zip(&steps) {
-        let own = launch.inputs.iter().chain(launch.outputs).map(|buffer| Lease::of(buffer));
-        let mut buffers = own.collect::<Result<Vec<_>>>()?;
-        buffers.extend(status.filter(|_| step.uses_status));
-        stakes.targets.extend(buffers[launch.inputs.len()..].iter().map(|it| it.contents.clone()));
-        buffers.extend(scratch.as_ref().filter(|_| step.scratch_bytes.is_some()));
-        stakes.sources.extend(buffers.iter().flat_map(|buffer| buffer.sources()));
-        stakes.sources.push(step.pipeline.health.clone());
-        bindings.push(buffers);
+        let lease = |slot: &Slot| match *slot {
+            Slot::Input(position) => Lease::of(launch.inputs[position]),
+            Slot::Output(position) => Lease::of(launch.outputs[position]),
+            Slot::Status => status.ok_or_else(|| device_error("a step has no status buffer")),
+            Slot::Scratch(position) => Ok(&scratch[position]),
+        };
+        for output in launch.outputs {
+            stakes.targets.push(Lease::of(output)?.contents.clone());
+        }
+        stakes.targets.extend(status.filter(|_| step.can_fault).map(|it| it.contents.clone()));
+        for stage in &step.stages {
+            let buffers = stage.dispatch.buffers.iter().map(lease).collect::<Result<Vec<_>>>()?;
+            stakes.sources.extend(buffers.iter().flat_map(|buffer| buffer.sources()));
+            stakes.sources.push(stage.pipeline.health.clone());
+            bindings.push(buffers);
+        }
     }
 
     let stages = || steps.iter().flat_map(|step| &step.stages);
@@ -123,17 +130,11 @@ pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
     let outcome = gpu.watch(stakes, || {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (step, buffers) in steps.iter().zip(&bindings) {
-            pass.set_pipeline(&step.pipeline.raw);
-            for stage in &step.stages {
-                pass.set_bind_group(
-                    0,
-                    &stage.bind(gpu, &step.pipeline, buffers, batch.scalars),
-                    &[],
-                );
-                let [x, y] = stage.dispatch.groups;
-                pass.dispatch_workgroups(x, y, 1);
-            }
+        for (stage, buffers) in stages().zip(&bindings) {
+            pass.set_pipeline(&stage.pipeline.raw);
+            pass.set_bind_group(0, &stage.bind(gpu, buffers, batch.scalars), &[]);
+            let [x, y] = stage.dispatch.groups;
+            pass.dispatch_workgroups(x, y, 1);
         }
         drop(pass);
         gpu.queue.submit([encoder.finish()]);

@@ -97,7 +97,7 @@ impl Backend for WgpuBackend {
     }
 
     fn source(&self, step: &Step) -> Option<String> {
-        generate(step, &self.target).ok().map(|shader| shader.source)
+        generate(step, &self.target).ok().map(|job| job.source())
     }
 
     fn allocate(&self, bytes: u64) -> Result<Buffer> {
@@ -109,9 +109,10 @@ impl Backend for WgpuBackend {
     }
 
     fn prepare(&self, step: &Step) -> Result<Box<dyn PreparedStep>> {
-        let shader = generate(step, &self.target).map_err(gpu::device_error)?;
-        let pipeline = self.pipelines.get(&self.gpu, &shader, &step.kernel)?;
-        Ok(Box::new(Prepared::new(&self.pool, pipeline, shader)?))
+        let job = generate(step, &self.target).map_err(gpu::device_error)?;
+        let pipelines = job.shaders.iter().map(|shader| self.pipelines.get(&self.gpu, shader));
+        let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
+        Ok(Box::new(Prepared::new(&self.pool, &pipelines, job)?))
     }
 
     fn dispatch(&self, batch: &Batch<'_>) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
-use warpweft_core::kernel::Kernel;
+
 use warpweft_core::{Result, lock};
 use warpweft_shaders::Shader;
 use wgpu::BufferBindingType;
@@ -33,15 +33,15 @@ struct Cache {
 }
 
 impl Pipelines {
-    /// The pipeline for `shader`, which was generated from `kernel`.
-    pub fn get(&self, gpu: &Gpu, shader: &Shader, kernel: &Kernel) -> Result<Arc<Pipeline>> {
+    /// The pipeline for `shader`.
+    pub fn get(&self, gpu: &Gpu, shader: &Shader) -> Result<Arc<Pipeline>> {
         if let Some(pipeline) = lock(&self.0).find(&shader.source) {
             return Ok(pipeline);
         }
         // Compiling can take seconds, so other threads are not kept waiting for it.
         let health = Health::default();
         let stakes = Stakes { targets: vec![health.clone()], ..Stakes::default() };
-        let pipeline = Arc::new(gpu.watch(stakes, || compile(gpu, shader, kernel, health))?);
+        let pipeline = Arc::new(gpu.watch(stakes, || compile(gpu, shader, health))?);
         gpu.counters().pipelines_compiled += 1;
         lock(&self.0).insert(shader.source.clone(), pipeline.clone());
         Ok(pipeline)
@@ -65,13 +65,12 @@ impl Cache {
     }
 }
 
-fn compile(gpu: &Gpu, shader: &Shader, kernel: &Kernel, health: Health) -> Pipeline {
-    let extras = usize::from(shader.uses_status) + usize::from(shader.scratch_bytes.is_some());
+fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
     let storage = |read_only, count| vec![BufferBindingType::Storage { read_only }; count];
     let types = [
         vec![BufferBindingType::Uniform],
-        storage(true, kernel.inputs.len()),
-        storage(false, kernel.outputs.len() + extras),
+        storage(true, shader.reads),
+        storage(false, shader.writes),
     ];
     let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
         binding,

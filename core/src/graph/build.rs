@@ -11,6 +11,7 @@ use super::{LAYOUTS, Node, Op, State};
 use crate::backend::{Backend, Buffer, HostData};
 use crate::kernel::Access;
 use crate::layout::lengths;
+use crate::routine::Routine;
 use crate::runtime::{Device, Storage, site_number};
 use crate::{BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, Site, UnaryOp, lock};
 
@@ -256,5 +257,24 @@ impl Node {
         let ((left, lhs), (right, rhs)) = (operand(self, rank - 1), operand(other, rank - 2));
         let op = Op::Matmul { lhs, rhs, k: k as u64 };
         Node::derived(op, smallvec![left, right], shape, self.dtype(), &[self, other])
+    }
+
+    /// The result of `routine`, in any `shape` of its size. The operands are as the
+    /// routine needs them, and none is empty unless the result is.
+    pub fn routine(
+        routine: Routine,
+        operands: &[&Node],
+        shape: Shape,
+        dtype: DType,
+    ) -> Result<Node> {
+        let inputs = operands.iter().map(|operand| operand.behind_reshape()).collect();
+        Node::derived(Op::Routine(Arc::new(routine)), inputs, shape, dtype, operands)
+    }
+
+    /// The node that this one only reshapes, which saves storing a copy.
+    fn behind_reshape(&self) -> Node {
+        let (source, layout) = self.behind_view(self.shape(), Access::contiguous(self.shape()));
+        let is_whole = source.shape().size() == self.shape().size();
+        if is_whole && layout.is_contiguous(&lengths(self.shape())) { source } else { self.clone() }
     }
 }

@@ -18,6 +18,7 @@ pub use snapshot::{Graph, Snapshot};
 
 use crate::intern::{Interned, Interner};
 use crate::kernel::Access;
+use crate::routine::Routine;
 use crate::runtime::{Device, Storage};
 use crate::{BinaryOp, DType, Number, ReduceOp, Result, Shape, UnaryOp, lock};
 use backlog::Backlog;
@@ -70,6 +71,7 @@ pub(crate) enum Op {
         rhs: Layout,
         k: u64,
     },
+    Routine(Arc<Routine>),
 }
 
 type Inputs = SmallVec<[Node; 3]>;

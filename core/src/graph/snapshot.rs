@@ -165,7 +165,7 @@ impl Snapshot {
         for (id, entry) in entries.iter().enumerate().rev() {
             let is_work = !entry.operands.is_empty() && !matches!(entry.op, Op::View(_));
             let is_small = entry.shape.size() <= limit
-                || matches!(entry.op, Op::Matmul { .. } | Op::Concat { .. });
+                || matches!(entry.op, Op::Matmul { .. } | Op::Concat { .. } | Op::Routine(_));
             if !reached[id] {
                 continue;
             } else if !(is_work && wanted(id, is_small)) {

@@ -2,9 +2,28 @@
 
 use std::fmt;
 
-use super::{Access, Instr, Level, Step};
+use super::{Access, Fused, Instr, Level, Step};
 
 impl Step {
+    /// One line that says what kind of work this is, and its size.
+    pub fn title(&self) -> String {
+        match self {
+            Step::Fused(fused) => fused.title(),
+            Step::Routine(call) => call.routine.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Step::Fused(fused) => fused.fmt(f),
+            Step::Routine(_) => Ok(()),
+        }
+    }
+}
+
+impl Fused {
     /// One line that says what kind of work this is, and its size.
     pub fn title(&self) -> String {
         let kernel = &self.kernel;
@@ -27,7 +46,7 @@ impl fmt::Display for Access {
 }
 
 /// Lists the program, a value to a line.
-impl fmt::Display for Step {
+impl fmt::Display for Fused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernel = &self.kernel;
         let at = |access: usize| &kernel.accesses[access];

@@ -13,6 +13,7 @@ mod program;
 
 pub use program::{Instr, Level, Pass, Program, Register, Store, Value, ValueId};
 
+use crate::routine::Call;
 use crate::{DType, Strides};
 
 /// The longest row of a kernel that has more than one [`Pass`]. A kernel with a
@@ -21,8 +22,16 @@ pub const MAX_MULTI_PASS_ROW: u64 = 1 << 16;
 
 /// One unit of work for a backend. No axis of it is empty.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    /// The routine whose result the kernel receives as [`Instr::Product`].
+#[allow(missing_docs, clippy::large_enum_variant, reason = "nearly every step is the large one")]
+pub enum Step {
+    Fused(Fused),
+    Routine(Call),
+}
+
+/// A fused kernel, alone or as the epilogue of a matrix product.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fused {
+    /// The product whose result the kernel receives as [`Instr::Product`].
     pub matmul: Option<Matmul>,
     /// All the step's work, or the matmul's epilogue.
     pub kernel: Kernel,
@@ -109,6 +118,35 @@ pub struct Operand {
     /// The buffer is a constant of a compiled function: it never changes and
     /// will be used again, so a repacked copy is worth keeping with it.
     pub constant: bool,
+}
+
+impl Step {
+    /// The buffers that are read. Two may be the same buffer.
+    pub fn inputs(&self) -> &[Binding] {
+        match self {
+            Step::Fused(fused) => &fused.kernel.inputs,
+            Step::Routine(call) => &call.inputs,
+        }
+    }
+
+    /// The buffers that are written.
+    pub fn outputs(&self) -> &[Binding] {
+        match self {
+            Step::Fused(fused) => &fused.kernel.outputs,
+            Step::Routine(call) => std::slice::from_ref(&call.output),
+        }
+    }
+
+    /// Whether it needs the run's status buffer.
+    pub fn can_fault(&self) -> bool {
+        matches!(self, Step::Fused(fused) if fused.kernel.program.can_fault())
+    }
+}
+
+impl From<Fused> for Step {
+    fn from(fused: Fused) -> Step {
+        Step::Fused(fused)
+    }
 }
 
 impl Kernel {

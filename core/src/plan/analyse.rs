@@ -49,7 +49,8 @@ impl Analysis {
             (facts[id].is_output, facts[id].is_stored) = (true, true);
         }
         for (id, entry) in entries.iter().enumerate() {
-            facts[id].is_stored |= matches!(entry.op, Op::Input { .. } | Op::Concat { .. });
+            facts[id].is_stored |=
+                matches!(entry.op, Op::Input { .. } | Op::Concat { .. } | Op::Routine(_));
             buffer_operands(entry).iter().for_each(|&operand| facts[operand].is_stored = true);
         }
         let mut analysis = Analysis { entries, outputs, facts };
@@ -117,7 +118,7 @@ impl Analysis {
 /// The operands that the op reads from a buffer, wherever it likes.
 pub(super) fn buffer_operands(entry: &Entry) -> &[EntryId] {
     match entry.op {
-        Op::Matmul { .. } => &entry.operands,
+        Op::Matmul { .. } | Op::Routine(_) => &entry.operands,
         Op::Gather { .. } => &entry.operands[..1],
         _ => &[],
     }

@@ -91,6 +91,7 @@ impl Fusion<'_> {
             Op::Input { .. } => {}
             _ if uses.is_empty() && !needs_buffer => {}
             Op::Concat { axis } => self.store_pieces(entry, axis),
+            Op::Routine(_) => self.call_routine(entry),
             _ if self.restraints[entry].apart => self.store(entry, &uses),
             _ => {
                 self.claim_rows(entry, &uses);
@@ -179,6 +180,15 @@ impl Fusion<'_> {
         let has_room = group.has_room(self.analysis, self.budget, entry, true);
         let reads = has_room.then(|| self.reads_of(entry, used)).flatten();
         reads.map(|reads| self.add_stored(entry, used, reads)).is_some()
+    }
+
+    fn call_routine(&mut self, entry: EntryId) {
+        for &operand in buffer_operands(&self.analysis.entries[entry]) {
+            self.first_loader[operand] = Some(self.groups.len());
+        }
+        let mut group = Group::new(&[], false);
+        group.routine = Some(entry);
+        self.groups.push(group);
     }
 
     /// Gives each piece of a concatenation a kernel that writes it into place.

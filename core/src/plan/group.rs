@@ -36,6 +36,8 @@ pub(super) struct Group {
     pub members: Vec<Member>,
     pub stores: Vec<GroupStore>,
     pub matmul: Option<EntryId>,
+    /// The routine that is all of this step's work.
+    pub routine: Option<EntryId>,
     /// Grow only while the budget would hold even if all the operands were loaded.
     pub careful: bool,
     /// Operands that are not members, and so may each take a binding.
@@ -51,6 +53,7 @@ impl Group {
             members: Vec::new(),
             stores: Vec::new(),
             matmul: None,
+            routine: None,
             careful,
             frontier: Vec::new(),
             can_fault: false,
@@ -132,7 +135,7 @@ impl Group {
                 (self.matmul.is_none() && grid.follow(access, size)).then(Reads::new)
             }
             Op::Reduce(_) => self.reads_of_rows(analysis, value, later_passes),
-            Op::Concat { .. } => None,
+            Op::Concat { .. } | Op::Routine(_) => None,
             _ => Some(smallvec![access]),
         }
     }

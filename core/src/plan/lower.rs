@@ -11,10 +11,11 @@ use super::grid::AccessId;
 use super::group::{Group, Member, Seen};
 use crate::graph::{Entry, Op};
 use crate::kernel::{
-    Access, Binding, GatherAxis, Instr, Kernel, Level, Matmul, Operand, Program, Register, Step,
-    Store, Value, ValueId,
+    Access, Binding, Fused, GatherAxis, Instr, Kernel, Level, Matmul, Operand, Program, Register,
+    Step, Store, Value, ValueId,
 };
 use crate::layout::merge_axes;
+use crate::routine::{Call, Routine};
 use crate::{BinaryOp, DType, Number, ReduceOp, UnaryOp, integer_range};
 
 struct Lowering<'a> {
@@ -36,6 +37,11 @@ pub(super) fn binding(entry: &Entry) -> Binding {
 
 /// The group as a task whose buffers are named by their graph entry.
 pub(super) fn lower(analysis: &Analysis, group: &Group) -> Task {
+    if let Some(id) = group.routine
+        && let Op::Routine(routine) = &analysis.entries[id].op
+    {
+        return call(analysis, id, routine);
+    }
     let mut lowering = Lowering {
         analysis,
         group,
@@ -74,11 +80,21 @@ pub(super) fn lower(analysis: &Analysis, group: &Group) -> Task {
         outputs: bindings(&writes),
     };
     Task {
-        step: Step { matmul, kernel },
+        step: Fused { matmul, kernel }.into(),
         reads: lowering.inputs,
         writes,
         may_overwrite: Vec::new(),
     }
+}
+
+fn call(analysis: &Analysis, id: EntryId, routine: &Routine) -> Task {
+    let reads = analysis.entries[id].operands.to_vec();
+    let call = Call {
+        routine: routine.clone(),
+        inputs: reads.iter().map(|&operand| binding(&analysis.entries[operand])).collect(),
+        output: binding(&analysis.entries[id]),
+    };
+    Task { step: Step::Routine(call), reads, writes: vec![id], may_overwrite: Vec::new() }
 }
 
 /// Where `item` is in `list`, to which it is added if need be.

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::backend::Budget;
 use crate::graph::{Graph, Op};
-use crate::kernel::{Binding, Instr, Step};
+use crate::kernel::{Binding, Fused, Instr, Step};
 use analyse::Analysis;
 use fuse::Restraint;
 
@@ -136,7 +136,7 @@ impl Plan {
 }
 
 fn fits(step: &Step, budget: Budget) -> bool {
-    let kernel = &step.kernel;
+    let Step::Fused(Fused { kernel, .. }) = step else { return true };
     let bindings =
         kernel.inputs.len() + kernel.outputs.len() + usize::from(kernel.program.can_fault());
     let rank = kernel.kept.len() + kernel.reduced.len();
@@ -148,10 +148,9 @@ fn fits(step: &Step, budget: Budget) -> bool {
 }
 
 fn is_read_where_written(step: &Step, candidate: usize) -> bool {
-    let kernel = &step.kernel;
+    let Step::Fused(Fused { matmul: None, kernel }) = step else { return false };
     let [store] = kernel.program.stores[..] else { return false };
-    step.matmul.is_none()
-        && kernel.reduced.is_empty()
+    kernel.reduced.is_empty()
         && kernel.inputs[candidate] == kernel.outputs[0]
         && kernel.rows() == kernel.outputs[0].len
         && kernel.program.values.iter().all(|value| match value.instr {

@@ -50,7 +50,10 @@ fn a_long_chain_splits_into_equal_pieces_that_run_in_place() {
     let plan = plan_within_budget(&[(0..400).fold(data(), |x, _| add(x, one()))]);
     assert_eq!(plan.tasks.len(), 10);
     for task in &plan.tasks {
-        assert_eq!(task.step.kernel.program, plan.tasks[0].step.kernel.program);
+        let [Step::Fused(own), Step::Fused(first)] = [&task.step, &plan.tasks[0].step] else {
+            panic!("expected kernels, got {plan:#?}")
+        };
+        assert_eq!(own.kernel.program, first.kernel.program);
         assert_eq!(task.may_overwrite, task.reads);
     }
 }

@@ -73,8 +73,7 @@ impl Executable {
         for together in placements.chunk_by(|a, b| Arc::ptr_eq(&a.backend, &b.backend)) {
             let start = segments.last().map_or(0, |last| last.tasks.end);
             let tasks = start..start + together.len();
-            let can_fault =
-                plan.tasks[tasks.clone()].iter().any(|task| task.step.kernel.program.can_fault());
+            let can_fault = plan.tasks[tasks.clone()].iter().any(|task| task.step.can_fault());
             segments.push(Segment {
                 backend: together[0].backend.clone(),
                 tasks,

@@ -10,7 +10,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::smallvec;
 
 use crate::backend::{Backend, Batch, Buffer, HostData, Launch, PreparedStep, STATUS_WORDS};
-use crate::kernel::{Access, Binding, Instr, Kernel, Level, Program, Register, Step, Store, Value};
+use crate::kernel::{
+    Access, Binding, Fused, Instr, Kernel, Level, Program, Register, Step, Store, Value,
+};
 use crate::{DType, ErrorKind, Result, Site, lock};
 
 /// Every call in the program that can fault. Its source code bounds their number.
@@ -97,5 +99,5 @@ pub(super) fn merge_step() -> Step {
         inputs: vec![words; 2],
         outputs: vec![words],
     };
-    Step { matmul: None, kernel }
+    Fused { matmul: None, kernel }.into()
 }

@@ -38,7 +38,7 @@ fn an_access_outside_its_buffer_is_refused() {
     let mut sketch = Sketch::new(&[5], &[]);
     let x = sketch.load_f32(&[0.0; 8], &[2]);
     sketch.store(x);
-    let error = BACKENDS[0][0].prepare(&sketch.step).err().unwrap();
+    let error = BACKENDS[0][0].prepare(&sketch.step.clone().into()).err().unwrap();
     assert!(error.to_string().contains("outside a buffer"), "{error}");
 }
 

@@ -53,7 +53,7 @@ fn assert_close(name: &str, got: &[f32], expected: &[f64], tolerance: f64) {
 
 /// A step under construction, with the data of its inputs.
 struct Sketch {
-    step: Step,
+    step: Fused,
     data: Vec<HostData>,
 }
 
@@ -69,7 +69,7 @@ impl Sketch {
             inputs: Vec::new(),
             outputs: Vec::new(),
         };
-        Sketch { step: Step { matmul: None, kernel }, data: Vec::new() }
+        Sketch { step: Fused { matmul: None, kernel }, data: Vec::new() }
     }
 
     fn input<T: Pod + Send + Sync>(&mut self, dtype: DType, values: &[T]) -> usize {
@@ -146,7 +146,7 @@ impl Sketch {
         let outputs = self.step.kernel.outputs.iter();
         Loaded {
             backend,
-            step: backend.prepare(&self.step).unwrap(),
+            step: backend.prepare(&self.step.clone().into()).unwrap(),
             inputs: self.data.iter().map(|data| backend.write(data, true).unwrap()).collect(),
             outputs: outputs.map(|output| backend.allocate(output.bytes()).unwrap()).collect(),
             status: backend.write(&(Arc::new(vec![0u32; 4]) as HostData), true).unwrap(),

@@ -85,6 +85,11 @@ impl Target {
         RUNNING.get().expect("this is called inside `on_every_device!`")
     }
 
+    /// A CPU device for preparing and comparing data, whatever the running target is.
+    pub fn cpu_device() -> Device {
+        Target::Cpu.shared().as_ref().expect("the CPU always opens").strict.clone()
+    }
+
     /// Whose error bounds the reference applies.
     pub fn hardware(self) -> Hardware {
         if self == Target::Cpu { Hardware::Cpu } else { Hardware::Gpu }

@@ -3,8 +3,10 @@
 #[macro_use]
 mod devices;
 mod assertions;
+mod cases;
 mod samples;
 
 pub use assertions::{assert_close, assert_exact, check_all, panic_message};
+pub use cases::{Case, check_cases};
 pub use devices::{Target, allowing_fallback, fresh_device};
 pub use samples::awkward_values;

@@ -23,7 +23,7 @@ fn every_type_moves_through_every_layout() {
         let mut sketch = Sketch::new(&grid, &[]);
         let value = sketch.load(dtype, &values, from.0, &from.1);
         sketch.store_at(value, Binding { dtype, len }, to.0, &to.1);
-        assert_eq!(validated(&sketch.step).source.contains("four points"), quads, "{name}");
+        assert_eq!(validated(&sketch.step).source().contains("four points"), quads, "{name}");
 
         let blank = u64::from_le_bytes([UNTOUCHED; 8]) >> (64 - 8 * dtype.size());
         let mut expected = vec![blank; len as usize];

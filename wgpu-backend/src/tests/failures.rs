@@ -18,7 +18,7 @@ fn copy(backend: &WgpuBackend, from: &Buffer, to: &Buffer) -> Result<()> {
     let mut sketch = Sketch::new(&[1], &[]);
     let word = sketch.load(U32, &[0], 0, &[0]);
     sketch.store(word);
-    let step = backend.prepare(&sketch.step)?;
+    let step = backend.prepare(&sketch.step.clone().into())?;
     let launches = [Launch { step: &*step, inputs: &[from], outputs: &[to] }];
     backend.dispatch(&Batch { launches: &launches, scalars: &[], status: None })
 }

@@ -75,7 +75,7 @@ fn check(
     });
     sketch.expect(&format!("{batch:?} of {m} x {k} x {n}, {layouts:?}"), &[expected.collect()]);
     let shader = validated(&sketch.step);
-    (shader.source.lines().next().unwrap().to_owned(), shader.dispatches.len())
+    (shader.source().lines().next().unwrap().to_owned(), shader.dispatches.len())
 }
 
 #[test]

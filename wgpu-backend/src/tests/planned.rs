@@ -6,6 +6,7 @@ use warpweft_core::BinaryOp::*;
 use warpweft_core::UnaryOp::*;
 use warpweft_core::graph::{Node, Snapshot};
 use warpweft_core::kernel::Access;
+use warpweft_core::kernel::Step;
 use warpweft_core::plan::Plan;
 use warpweft_core::{BinaryOp, DType, Number, ReduceOp, Shape};
 use warpweft_shaders::Target;
@@ -96,9 +97,10 @@ fn only_shader(outputs: &[Node]) -> String {
     let snapshot = Snapshot::of(&Vec::from_iter(outputs)).unwrap();
     let plan = Plan::new(&snapshot.graph, Target::BASELINE.budget());
     let [task] = &plan.tasks[..] else { panic!("expected one step, got {plan:#?}") };
-    let shader = validated(&task.step);
+    let Step::Fused(step) = &task.step else { panic!("expected a kernel, got {task:#?}") };
+    let shader = validated(step);
     assert_eq!(shader.dispatches.len(), 1);
-    shader.source
+    shader.source()
 }
 
 #[test]

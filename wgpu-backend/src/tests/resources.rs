@@ -25,8 +25,11 @@ fn scaled_sum(length: u64, factor: u64) -> Sketch {
 
 #[test]
 fn lengths_share_a_few_shaders() {
-    let source =
-        |length| generate(&scaled_sum(length, length).step, &Target::BASELINE).unwrap().source;
+    let source = |length| {
+        generate(&scaled_sum(length, length).step.clone().into(), &Target::BASELINE)
+            .unwrap()
+            .source()
+    };
     let sources: HashSet<String> = (1..=4096).chain([1 << 20, (1 << 20) + 1]).map(source).collect();
     assert_eq!(sources.len(), 3);
 }
@@ -34,7 +37,7 @@ fn lengths_share_a_few_shaders() {
 #[test]
 fn a_repeated_call_creates_nothing() {
     let Some(backend) = open(true) else { return };
-    let step = backend.prepare(&scaled_sum(100_000, 0).step).unwrap();
+    let step = backend.prepare(&scaled_sum(100_000, 0).step.clone().into()).unwrap();
     let call = |factor| {
         assert_eq!(
             scaled_sum(100_000, factor).run_on(&backend, &*step).unwrap(),
@@ -49,14 +52,14 @@ fn a_repeated_call_creates_nothing() {
         (second.buffers_created, second.bytes_held),
         (first.buffers_created, first.bytes_created)
     );
-    backend.prepare(&scaled_sum(64, 0).step).unwrap();
+    backend.prepare(&scaled_sum(64, 0).step.clone().into()).unwrap();
     assert_eq!(backend.counters().pipelines_compiled, 1);
 }
 
 #[test]
 fn threads_share_a_step_with_their_own_scalars() {
     let Some(backend) = open(true) else { return };
-    let step = backend.prepare(&scaled_sum(100, 0).step).unwrap();
+    let step = backend.prepare(&scaled_sum(100, 0).step.clone().into()).unwrap();
     std::thread::scope(|scope| {
         for factor in 0..6 {
             let (backend, step) = (&backend, &*step);
@@ -105,7 +108,7 @@ fn the_pool_is_bounded() {
 #[test]
 fn a_refusal_names_its_cause() {
     let reason = |sketch: &Sketch, float64| {
-        generate(&sketch.step, &Target { float64, ..Target::BASELINE }).unwrap_err()
+        generate(&sketch.step.clone().into(), &Target { float64, ..Target::BASELINE }).unwrap_err()
     };
     let mut large = scaled_sum(4, 1);
     large.step.kernel.inputs[0].len = (1 << 25) + 9;

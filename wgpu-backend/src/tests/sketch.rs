@@ -6,10 +6,10 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use pollster::block_on;
 use warpweft_core::backend::{Backend, Batch, Buffer, HostData, Launch, PreparedStep};
 use warpweft_core::kernel::{
-    Access, Binding, Instr, Kernel, Level, Program, Register, Step, Store, Value, ValueId,
+    Access, Binding, Fused, Instr, Kernel, Level, Program, Register, Store, Value, ValueId,
 };
 use warpweft_core::{BinaryOp, DType, ReduceOp, Result, UnaryOp};
-use warpweft_shaders::{Shader, Target, generate};
+use warpweft_shaders::{Job, Target, generate};
 
 use super::numbers::{float, same};
 use crate::{Options, WgpuBackend};
@@ -36,7 +36,8 @@ static BACKENDS: LazyLock<Vec<WgpuBackend>> =
     LazyLock::new(|| [true, false].into_iter().filter_map(open).collect());
 
 /// Generates a step's shader and validates it, with no capabilities unless it has f64.
-pub fn validated(step: &Step) -> Shader {
+pub fn validated(step: &Fused) -> Job {
+    let step = &step.clone().into();
     let (shader, capabilities) = match generate(step, &Target::BASELINE) {
         Ok(shader) => (shader, Capabilities::empty()),
         Err(_) => (
@@ -44,7 +45,7 @@ pub fn validated(step: &Step) -> Shader {
             Capabilities::FLOAT64 | Capabilities::SHADER_INT64,
         ),
     };
-    let source = &shader.source;
+    let source = &shader.source();
     let module = naga::front::wgsl::parse_str(source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     Validator::new(ValidationFlags::all(), capabilities)
@@ -68,7 +69,7 @@ pub fn assert_same(name: &str, dtype: DType, got: &[u64], expected: &[u64]) {
 
 /// A step under construction. Elements are given and returned as their bits.
 pub struct Sketch {
-    pub step: Step,
+    pub step: Fused,
     pub scalars: Vec<u64>,
     data: Vec<HostData>,
 }
@@ -85,7 +86,7 @@ impl Sketch {
             inputs: Vec::new(),
             outputs: Vec::new(),
         };
-        Sketch { step: Step { matmul: None, kernel }, scalars: Vec::new(), data: Vec::new() }
+        Sketch { step: Fused { matmul: None, kernel }, scalars: Vec::new(), data: Vec::new() }
     }
 
     pub fn input(&mut self, dtype: DType, elements: &[u64]) -> usize {
@@ -181,12 +182,15 @@ impl Sketch {
     /// The status comes after the outputs, if the step can fault.
     pub fn run(&self) -> Vec<Vec<Vec<u64>>> {
         validated(&self.step);
-        let able = BACKENDS.iter().filter(|backend| match backend.accept(&self.step) {
-            Err(reason) if reason.contains("no f64") => false,
-            verdict => verdict.map(|()| true).unwrap(),
-        });
-        able.map(|backend| self.run_on(backend, &*backend.prepare(&self.step).unwrap()).unwrap())
-            .collect()
+        let able =
+            BACKENDS.iter().filter(|backend| match backend.accept(&self.step.clone().into()) {
+                Err(reason) if reason.contains("no f64") => false,
+                verdict => verdict.map(|()| true).unwrap(),
+            });
+        able.map(|backend| {
+            self.run_on(backend, &*backend.prepare(&self.step.clone().into()).unwrap()).unwrap()
+        })
+        .collect()
     }
 
     /// Fails unless the outputs are these on every device.

@@ -1,0 +1,59 @@
+//! The routines, which work on slices and so need no raw pointers of their own.
+
+mod fft;
+mod scan;
+mod scatter;
+mod sort;
+
+use smallvec::SmallVec;
+use warpweft_core::Result;
+use warpweft_core::backend::{Launch, Shareable};
+use warpweft_core::routine::{Call, Routine};
+
+use crate::memory::CpuBuffer;
+use crate::simd::SimdLevel;
+use crate::{Machine, failure};
+
+/// A routine made ready for its types and sizes.
+pub trait Runnable: Shareable {
+    /// Fills `output`. Each slice is exactly its binding, and aligned for its type.
+    fn run(&self, machine: &Machine, inputs: &[&[u8]], output: &mut [u8]) -> Result<()>;
+}
+
+pub struct RoutineStep {
+    call: Call,
+    runnable: Box<dyn Runnable>,
+}
+
+impl RoutineStep {
+    pub fn new(call: &Call, level: SimdLevel) -> Result<RoutineStep> {
+        let runnable = match &call.routine {
+            Routine::Scan(scan) => scan::prepare(scan, call, level),
+            Routine::Sort(sort) => sort::prepare(sort, call, level),
+            Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),
+            Routine::Fft(fft) => fft::prepare(fft, call, level),
+        }?;
+        Ok(RoutineStep { call: call.clone(), runnable })
+    }
+
+    #[allow(unsafe_code, reason = "turns checked buffers into slices")]
+    pub fn run(&self, machine: &Machine, launch: &Launch<'_>) -> Result<()> {
+        let Call { inputs: bindings, output: binding, .. } = &self.call;
+        let ([output], true) = (launch.outputs, launch.inputs.len() == bindings.len()) else {
+            return Err(failure("a launch lacks a buffer of its step"));
+        };
+        let output = CpuBuffer::of(output)?.to_write(binding)?;
+        let mut inputs = SmallVec::<[&[u8]; 4]>::new();
+        for (buffer, binding) in launch.inputs.iter().zip(bindings) {
+            let start = CpuBuffer::of(buffer)?.to_read(binding)?;
+            if start == output {
+                return Err(failure("a routine's output is one of its inputs"));
+            }
+            // SAFETY: the buffer holds its binding, and nothing writes a step's inputs.
+            inputs.push(unsafe { std::slice::from_raw_parts(start, binding.bytes() as usize) });
+        }
+        // SAFETY: the buffer holds its binding, and the runtime gives it to this launch alone.
+        let output = unsafe { std::slice::from_raw_parts_mut(output, binding.bytes() as usize) };
+        self.runnable.run(machine, &inputs, output)
+    }
+}

@@ -1,0 +1,19 @@
+//! The routines. Each is fixed WGSL from `wgsl/`, and the dispatches that run it.
+
+mod fft;
+mod scan;
+mod scatter;
+mod sort;
+
+use warpweft_core::routine::{Call, Routine};
+
+use crate::{Job, Target};
+
+pub fn generate(call: &Call, target: &Target) -> Result<Job, String> {
+    match &call.routine {
+        Routine::Scan(scan) => scan::generate(scan, call, target),
+        Routine::Sort(sort) => sort::generate(sort, call, target),
+        Routine::Scatter(scatter) => scatter::generate(scatter, call, target),
+        Routine::Fft(fft) => fft::generate(fft, call, target),
+    }
+}
