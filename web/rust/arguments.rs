@@ -5,7 +5,7 @@ use warpweft::DType;
 use wasm_bindgen::prelude::*;
 
 use crate::decode::Decode;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, camel_case};
 use crate::{handles, host};
 
 /// Hands out a call's arguments in order, each as the type that the op declares.
@@ -40,7 +40,7 @@ impl<'a> Arguments<'a> {
     pub fn positional<T: Decode>(&mut self, name: &str) -> Result<T> {
         let given = self.values.get(self.taken);
         // The options may come in the place of an optional argument, as in `arange(5, { dtype })`.
-        let given = given.filter(|value| !(T::IS_OPTIONAL && value.is_object()));
+        let given = given.filter(|value| !(T::IS_OPTIONAL && host::is_plain(value)));
         let decoded = self.decode(name, given.unwrap_or(&JsValue::UNDEFINED));
         self.taken += usize::from(given.is_some());
         if T::STANDS_APART {
@@ -57,10 +57,11 @@ impl<'a> Arguments<'a> {
         }
         self.options = self.values.get(self.taken).filter(|options| !options.is_undefined());
         let Some(options) = self.options else { return Ok(()) };
+        let keys: Vec<String> = keys.iter().copied().map(camel_case).collect();
         let needed = || format!("an object like {{ {} }}", keys.join(", "));
         let found = host::plain_keys(options).map_err(Failure::Thrown)?;
         let found = found.ok_or_else(|| Failure::argument("options", options, &needed()))?;
-        match found.iter().find(|key| !keys.contains(&key.as_str())) {
+        match found.iter().find(|key| !keys.contains(key)) {
             None => Ok(()),
             Some(key) => Err(Failure::Refused(format!(
                 "unknown option `{key}`; the options are {}",
@@ -73,7 +74,7 @@ impl<'a> Arguments<'a> {
     #[inline(never)]
     pub fn option<T: Decode>(&self, key: &str) -> Result<Option<T>> {
         let Some(options) = self.options else { return Ok(None) };
-        self.decode(key, &Reflect::get(options, &key.into()).map_err(Failure::Thrown)?)
+        self.decode(key, &Reflect::get(options, &camel_case(key).into()).map_err(Failure::Thrown)?)
     }
 }
 
@@ -90,6 +91,13 @@ impl<'a> Argument<'a> {
     /// The failure for a value that is not what it must be.
     pub fn refuse(self, needed: &str) -> Failure {
         Failure::argument(self.name, self.value, needed)
+    }
+
+    /// Which of `names` it is.
+    pub fn one_of(self, names: &[&str]) -> Result<usize> {
+        let given = self.value.as_string().unwrap_or_default();
+        let position = names.iter().position(|&name| name == given);
+        position.ok_or_else(|| self.refuse(&format!("one of {}", names.join(", "))))
     }
 
     /// The common type of the tensors that this argument is promoted with, if they hold numbers.

@@ -8,8 +8,8 @@ use warpweft::{Compiled, Device, ErrorKind, Tensor};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::Argument;
-use crate::decode::{Operand, Scalar};
 use crate::failure::{Failure, Result, call};
+use crate::parameters::{Operand, Scalar};
 use crate::{handles, plans};
 
 /// What a call lends to the trace that it may start.

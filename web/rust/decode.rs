@@ -1,11 +1,12 @@
-//! The types that arguments decode to. `scripts/ops.js` gives each its TypeScript type.
+//! How JavaScript's values become the [types of a row's parameters](crate::parameters).
 
 use js_sys::{Array, Reflect};
-use warpweft::{Axes, DType, IndexMode, Number, SliceItem, Tensor};
+use warpweft::{Axes, DType, Number, SliceItem, Tensor};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::Argument;
 use crate::failure::{Failure, Result};
+use crate::parameters::{Condition, Indices, OneOrList, Operand, Scalar, whole};
 use crate::{handles, host};
 
 /// A type that a JavaScript value can stand for.
@@ -41,6 +42,29 @@ impl<T: Decode> Decode for Vec<T> {
     }
 }
 
+impl<T: Decode> Decode for OneOrList<T> {
+    fn decode(argument: Argument) -> Result<Self> {
+        match Array::is_array(argument.value) {
+            true => argument.decode().map(OneOrList),
+            false => Ok(OneOrList(vec![argument.decode()?])),
+        }
+    }
+}
+
+impl<T: Decode, const N: usize> Decode for [T; N] {
+    fn decode(argument: Argument) -> Result<Self> {
+        let refuse = || argument.refuse(&format!("an array of length {N}"));
+        let items = Array::is_array(argument.value).then(|| argument.decode::<Vec<T>>());
+        items.ok_or_else(refuse)??.try_into().map_err(|_| refuse())
+    }
+}
+
+impl<T: Decode> Decode for (T, T) {
+    fn decode(argument: Argument) -> Result<Self> {
+        argument.decode::<[T; 2]>().map(Self::from)
+    }
+}
+
 impl Decode for bool {
     fn decode(argument: Argument) -> Result<Self> {
         argument.value.as_bool().ok_or_else(|| argument.refuse("true or false"))
@@ -53,15 +77,16 @@ impl Decode for f64 {
     }
 }
 
+impl Decode for f32 {
+    fn decode(argument: Argument) -> Result<Self> {
+        argument.decode().map(|value: f64| value as f32)
+    }
+}
+
 impl Decode for String {
     fn decode(argument: Argument) -> Result<Self> {
         argument.value.as_string().ok_or_else(|| argument.refuse("a string"))
     }
-}
-
-/// The integer that `value` is, if any. -0 counts as 0.
-fn whole(value: f64) -> Option<i64> {
-    (value.fract() == 0.0 && value.abs() < 2f64.powi(63)).then_some(value as i64)
 }
 
 macro_rules! integers {
@@ -78,29 +103,32 @@ macro_rules! integers {
 
 integers!(
     i64: "a whole number",
+    u32: "a whole number from 0 to 2^32 - 1",
     i32: "a whole number that fits i32",
     isize: "a whole number that fits i32",
     usize: "a whole number from 0 to 2^32 - 1"
 );
 
-impl Decode for DType {
+impl Decode for u64 {
     fn decode(argument: Argument) -> Result<Self> {
-        let name = argument.value.as_string().unwrap_or_default();
-        DType::ALL.iter().copied().find(|dtype| dtype.name() == name).ok_or_else(|| {
-            let names: Vec<&str> = DType::ALL.iter().map(|dtype| dtype.name()).collect();
-            argument.refuse(&format!("one of {}", names.join(", ")))
-        })
+        let value = match argument.value.as_f64() {
+            Some(value) => whole(value).and_then(|value| value.try_into().ok()),
+            None => argument.value.clone().try_into().ok(),
+        };
+        value.ok_or_else(|| argument.refuse("a whole number from 0 to 2^64 - 1"))
     }
 }
 
-impl Decode for IndexMode {
+impl Decode for DType {
     fn decode(argument: Argument) -> Result<Self> {
-        match argument.value.as_string().as_deref() {
-            Some("raise") => Ok(IndexMode::Raise),
-            Some("clip") => Ok(IndexMode::Clip),
-            Some("wrap") => Ok(IndexMode::Wrap),
-            _ => Err(argument.refuse("one of raise, clip, wrap")),
-        }
+        let names: Vec<&str> = DType::ALL.iter().map(|dtype| dtype.name()).collect();
+        Ok(DType::ALL[argument.one_of(&names)?])
+    }
+}
+
+impl Decode for Number {
+    fn decode(argument: Argument) -> Result<Self> {
+        Ok(argument.decode::<Scalar>()?.for_dtype(argument.beside()))
     }
 }
 
@@ -125,35 +153,6 @@ impl Decode for Tensor {
     }
 }
 
-/// A plain number. JavaScript does not say whether 2 is an integer, so its use decides.
-#[derive(Clone, Copy)]
-pub enum Scalar {
-    Float(f64),
-    /// A boolean, or a `bigint`, with the type that it has alone.
-    Exact(Number, DType),
-}
-
-impl Scalar {
-    /// A whole number is an integer where `dtype` is an integer type, and otherwise a float.
-    pub fn for_dtype(self, dtype: Option<DType>) -> Number {
-        match self {
-            Scalar::Float(value) => match whole(value) {
-                Some(value) if dtype.is_some_and(DType::is_integer) => value.into(),
-                _ => value.into(),
-            },
-            Scalar::Exact(number, _) => number,
-        }
-    }
-
-    /// Its type with no tensor beside it.
-    pub fn dtype(self) -> DType {
-        match self {
-            Scalar::Float(_) => DType::F32,
-            Scalar::Exact(_, dtype) => dtype,
-        }
-    }
-}
-
 impl Decode for Scalar {
     fn decode(argument: Argument) -> Result<Self> {
         let value = argument.value;
@@ -175,12 +174,6 @@ impl Decode for Scalar {
     }
 }
 
-/// A tensor or a plain number, with the type of the tensors beside that number.
-pub enum Operand {
-    Tensor(Tensor),
-    Scalar(Scalar, Option<DType>),
-}
-
 impl Decode for Operand {
     fn decode(argument: Argument) -> Result<Self> {
         if let Some(tensor) = as_tensor(argument) {
@@ -194,36 +187,6 @@ impl Decode for Operand {
     }
 }
 
-impl From<Operand> for warpweft::Operand {
-    fn from(operand: Operand) -> Self {
-        match operand {
-            Operand::Tensor(tensor) => tensor.into(),
-            Operand::Scalar(scalar, None) => Tensor::from(Operand::Scalar(scalar, None)).into(),
-            Operand::Scalar(scalar, beside) => scalar.for_dtype(beside).into(),
-        }
-    }
-}
-
-/// A number becomes a tensor of the type that it would take as a second operand.
-impl From<Operand> for Tensor {
-    fn from(operand: Operand) -> Tensor {
-        match operand {
-            Operand::Tensor(tensor) => tensor,
-            Operand::Scalar(scalar, None) => {
-                Tensor::full_with([], scalar.for_dtype(None), scalar.dtype())
-            }
-            Operand::Scalar(scalar, Some(dtype)) => {
-                let number = scalar.for_dtype(Some(dtype));
-                let promoted = Tensor::zeros_with([], dtype).add(number).dtype();
-                promoted.map_or_else(Tensor::from, |dtype| Tensor::full_with([], number, dtype))
-            }
-        }
-    }
-}
-
-/// The first argument of `where`.
-pub struct Condition(Tensor);
-
 impl Decode for Condition {
     const STANDS_APART: bool = true;
 
@@ -232,15 +195,6 @@ impl Decode for Condition {
     }
 }
 
-impl From<Condition> for Tensor {
-    fn from(condition: Condition) -> Tensor {
-        condition.0
-    }
-}
-
-/// A tensor of indices, one index, or an array of them.
-pub struct Indices(Tensor);
-
 impl Decode for Indices {
     fn decode(argument: Argument) -> Result<Self> {
         Ok(Indices(match as_tensor(argument) {
@@ -248,12 +202,6 @@ impl Decode for Indices {
             None if Array::is_array(argument.value) => argument.decode::<Vec<i32>>()?.into(),
             None => argument.decode::<i32>()?.into(),
         }))
-    }
-}
-
-impl From<Indices> for Tensor {
-    fn from(indices: Indices) -> Tensor {
-        indices.0
     }
 }
 

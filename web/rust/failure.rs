@@ -57,7 +57,8 @@ pub fn call<T>(op: &str, body: impl FnOnce() -> Result<T>) -> Result<T, JsValue>
     body().map_err(|failure| failure.into_error(op))
 }
 
-fn camel_case(name: &str) -> String {
+/// A Rust name as JavaScript spells it.
+pub fn camel_case(name: &str) -> String {
     let (mut text, mut starts_word) = (String::new(), false);
     for letter in name.chars() {
         if letter != '_' {

@@ -11,6 +11,12 @@ extern "C" {
     #[wasm_bindgen(js_name = handleIn)]
     pub fn handle_in(value: &JsValue) -> Option<u32>;
 
+    /// Makes the tensor that owns a new handle.
+    pub fn adopt(handle: u32) -> JsValue;
+
+    #[wasm_bindgen(js_name = isPlain)]
+    pub fn is_plain(value: &JsValue) -> bool;
+
     /// A short text that shows a value in an error.
     pub fn describe(value: &JsValue) -> String;
 

@@ -1,10 +1,10 @@
 // What the Rust half calls, and the checks of arguments that both halves word alike.
 
-import { handleIn } from "./tensor.js";
+import { adopt, handleIn } from "./tensor.js";
 import type { Tensor } from "./tensor.js";
 import type { Bytes } from "./types.js";
 
-export { handleIn };
+export { adopt, handleIn };
 
 const SHOWN_ITEMS = 6;
 const SHOWN_LETTERS = 60;

@@ -19,9 +19,9 @@ export let handleIn: (value: unknown) => number | undefined;
 /** Makes the object that owns a new handle. @internal */
 export let adopt: (handle: number) => Tensor;
 
-/** Calls the op in a row of the Rust table. @internal */
-export function apply(op: string, row: number, values: unknown[]): Tensor {
-  return adopt(engine(op).apply(row, values));
+/** Calls the op in a row of one of Rust's tables. @internal */
+export function apply(op: string, family: number, row: number, values: unknown[]): unknown {
+  return engine(op).apply(family, row, values);
 }
 
 /** Makes an object of tensors from an array of `[name, handle]`. @internal */

@@ -1,17 +1,12 @@
-//! Every op that JavaScript has, one to a line.
-//!
-//! A row is `name(positional; options) => body;`. Options arrive as `Option`s, and the body may be
-//! left out where it is the method of that name. `scripts/ops.js` reads these rows too, and writes
-//! a typed function for each, and a method where the first argument is a tensor. Their docs are the
-//! first paragraph of the Rust op's, unless the row has its own.
+//! Creation, elementwise ops, reductions and views.
 
-use warpweft::{
-    ArangeOptions, Axes, DType, EyeOptions, IndexMode, LinspaceOptions, SliceItem, Tensor,
-    VarOptions, keep,
-};
+use warpweft::{ArangeOptions, EyeOptions, IndexMode, LinspaceOptions, SliceItem, VarOptions};
 
-use crate::decode::{Condition, Indices, Operand, Scalar};
-use crate::table::ops;
+use super::*;
+
+types! {
+    enum IndexMode { "raise" => Raise, "clip" => Clip, "wrap" => Wrap };
+}
 
 ops! {
     // Creation
@@ -24,8 +19,8 @@ ops! {
     /// The numbers from `start` up to, but without, `stop`. One argument alone is the stop, from 0.
     /// They are `i32` if every number given is whole, and else `f32`.
     arange(start: Scalar, stop: Option<Scalar>, step: Option<Scalar>; dtype: DType) => arange(start, stop, step, dtype);
-    linspace(start: f64, stop: f64, count: usize; endpoint: bool, dtype: DType) => Tensor::linspace_with(start, stop, count, LinspaceOptions::new().endpoint(endpoint.unwrap_or(true)).dtype(dtype.unwrap_or(DType::F32)));
-    eye(rows: usize; cols: usize, k: isize, dtype: DType) => Tensor::eye_with(rows, EyeOptions::new().cols(cols.unwrap_or(rows)).k(k.unwrap_or(0)).dtype(dtype.unwrap_or(DType::F32)));
+    linspace(start: f64, stop: f64, count: usize; endpoint: bool, dtype: DType) => Tensor::linspace_with(start, stop, count, with!(LinspaceOptions::new(); endpoint, dtype));
+    eye(rows: usize; cols: usize, k: isize, dtype: DType) => Tensor::eye_with(rows, with!(EyeOptions::new(); cols, k, dtype));
     row_index(shape: Vec<usize>) => Tensor::row_index(shape);
     col_index(shape: Vec<usize>) => Tensor::col_index(shape);
     tril(x: Tensor; k: isize) => x.tril(k.unwrap_or(0));
@@ -130,8 +125,8 @@ ops! {
     all(x: Tensor; axis: Axes, keepdims: bool) => x.all(over(axis, keepdims));
     mean(x: Tensor; axis: Axes, keepdims: bool) => x.mean(over(axis, keepdims));
     logsumexp(x: Tensor; axis: Axes, keepdims: bool) => x.logsumexp(over(axis, keepdims));
-    var(x: Tensor; axis: Axes, keepdims: bool, correction: f64) => x.var_with(over(axis, keepdims), corrected(correction));
-    std(x: Tensor; axis: Axes, keepdims: bool, correction: f64) => x.std_with(over(axis, keepdims), corrected(correction));
+    var(x: Tensor; axis: Axes, keepdims: bool, correction: f64) => x.var_with(over(axis, keepdims), with!(VarOptions::new(); correction));
+    std(x: Tensor; axis: Axes, keepdims: bool, correction: f64) => x.std_with(over(axis, keepdims), with!(VarOptions::new(); correction));
     /// The exponentials, scaled to sum to 1 over `axis`, which is the last unless it is given.
     softmax(x: Tensor; axis: Axes) => x.softmax(axis.unwrap_or((-1).into()));
 
@@ -158,24 +153,6 @@ ops! {
     stack(tensors: Vec<Tensor>; axis: isize) => Tensor::stack(tensors, axis.unwrap_or(0));
 }
 
-/// JavaScript's rest parameter, which arrives as one array.
-type Rest<T> = Vec<T>;
-
-/// The axes of a reduction: all, unless some are given.
-fn over(axis: Option<Axes>, keepdims: Option<bool>) -> Axes {
-    let axes = axis.unwrap_or((..).into());
-    if keepdims == Some(true) { keep(axes) } else { axes }
-}
-
-fn corrected(correction: Option<f64>) -> VarOptions {
-    VarOptions::new().correction(correction.unwrap_or(0.0))
-}
-
-/// With no axis, NumPy's `take` indexes the flattened array.
-fn flat_unless(axis: Option<isize>, x: Tensor) -> Tensor {
-    if axis.is_some() { x } else { x.flatten() }
-}
-
 /// Whole numbers count as integers here, so that `arange(n)` gives indices.
 fn arange(
     first: Scalar,
@@ -186,5 +163,5 @@ fn arange(
     let number = |scalar: Scalar| scalar.for_dtype(Some(DType::I32));
     let interval = stop.map_or(0.into()..number(first), |stop| number(first)..number(stop));
     let options = ArangeOptions::new().step(step.map_or(1.into(), number));
-    Tensor::arange_with(interval, dtype.into_iter().fold(options, ArangeOptions::dtype))
+    Tensor::arange_with(interval, with!(options; dtype))
 }
