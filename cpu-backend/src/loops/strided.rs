@@ -87,33 +87,66 @@ impl<T: Copy> Loop for Move<T> {
 
 struct Gather<T, I>(PhantomData<(T, I)>);
 
+/// How many consecutive indices, as padding and rolling make, are copied at once.
+const RUN: usize = 32;
+
+/// Where `indices` start on an axis of `length`, if they pick neighbours in order.
+#[inline(always)]
+fn start_of_run<I: Copy + Into<i64>>(indices: &[I; RUN], length: i64) -> Option<i64> {
+    let (first, last): (i64, i64) = (indices[0].into(), indices[RUN - 1].into());
+    let start = if first < 0 { first + length } else { first };
+    if last.wrapping_sub(first) != RUN as i64 - 1 || !(0..=length - RUN as i64).contains(&start) {
+        return None;
+    }
+    // Narrow indices are compared in 32 bits, which takes half as many vectors.
+    let strays = indices.iter().zip(0..).fold((0, 0), |(low, high), (&index, step)| {
+        let gap = index.into().wrapping_sub(first).wrapping_sub(step);
+        (low | gap as u32, if size_of::<I>() > 4 { high | gap } else { 0 })
+    });
+    (strays == (0, 0)).then_some(start)
+}
+
 impl<T: Copy, I: Copy + Into<i64>> Loop for Gather<T, I> {
     #[inline(always)]
     unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
         let Detail::Gather(axis) = call.detail else { return };
         let [to, from, indices, site] = [0, 1, 2, 3].map(|position| call.operand(position));
         let length = axis.length as i64;
-        let is_whole_line = (indices.lane_stride, from.lane_stride, to.lane_stride) == (0, 1, 1);
-        let run = if is_whole_line { call.lanes } else { 1 };
+        let source_of = |line: usize, lane: usize| {
+            // SAFETY: the caller vouches for the slots.
+            let given: i64 = unsafe { *indices.at::<I>(line, lane) }.into();
+            let mut index = if given < 0 { given + length } else { given };
+            if index as u64 >= axis.length {
+                // SAFETY: as above.
+                let site = unsafe { *site.at(line, lane) };
+                let length = u32::try_from(axis.length).unwrap_or(u32::MAX);
+                let fault = [site, given as u32, (given >> 32) as u32, length];
+                call.fault.set(call.fault.get().or(Some(fault)));
+                index = index.clamp(0, axis.length as i64 - 1);
+            }
+            from.at::<T>(line, lane).wrapping_offset((index * axis.stride) as isize)
+        };
+        let steps = (indices.lane_stride, from.lane_stride, to.lane_stride);
+        let may_have_runs = steps == (1, 0, 1) && axis.stride == 1;
         for line in 0..call.lines {
-            for lane in 0..if is_whole_line { 1 } else { call.lanes } {
-                // SAFETY: the caller vouches for the slots.
-                let given: i64 = unsafe { *indices.at::<I>(line, lane) }.into();
-                let mut index = if given < 0 { given + length } else { given };
-                if index as u64 >= axis.length {
-                    // SAFETY: as above.
-                    let site = unsafe { *site.at(line, lane) };
-                    let length = u32::try_from(axis.length).unwrap_or(u32::MAX);
-                    let fault = [site, given as u32, (given >> 32) as u32, length];
-                    call.fault.set(call.fault.get().or(Some(fault)));
-                    index = index.clamp(0, axis.length as i64 - 1);
-                }
+            if steps == (0, 1, 1) {
                 // SAFETY: the source is in bounds for every index on the axis.
+                unsafe { to.line::<T>(line).copy_from(source_of(line, 0), call.lanes) };
+                continue;
+            }
+            for first in (0..call.lanes).step_by(RUN) {
+                let lanes = first..call.lanes.min(first + RUN);
+                // SAFETY: as above, and a run lies within the axis and within the line.
                 unsafe {
-                    let source = from.at::<T>(line, lane).offset((index * axis.stride) as isize);
-                    match run {
-                        1 => *to.at(line, lane) = *source,
-                        _ => to.line::<T>(line).copy_from(source, run),
+                    if may_have_runs
+                        && lanes.len() == RUN
+                        && let Some(start) =
+                            start_of_run(&*indices.at::<I>(line, first).cast::<[I; RUN]>(), length)
+                    {
+                        let source = from.line::<T>(line).offset(start as isize);
+                        *to.at::<T>(line, first).cast::<[T; RUN]>() = *source.cast();
+                    } else {
+                        lanes.for_each(|lane| *to.at(line, lane) = *source_of(line, lane));
                     }
                 }
             }
