@@ -11,12 +11,14 @@ pub(crate) mod indexing;
 mod join;
 mod matmul;
 mod operators;
+pub(crate) mod pad;
 pub(crate) mod ranges;
 pub(crate) mod reduce;
 pub(crate) mod slice;
 pub(crate) mod statistics;
 mod trigonometry;
 mod views;
+pub(crate) mod windows;
 
 use crate::{Error, ErrorKind, Result, Shape};
 

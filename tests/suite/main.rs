@@ -13,6 +13,7 @@ mod evaluation;
 mod files;
 mod known_faults;
 mod onnx;
+mod padding;
 mod pixels;
 mod planner;
 mod printing;

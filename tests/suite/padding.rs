@@ -1,0 +1,123 @@
+//! Padding, rolling, tiling and sliding windows.
+
+use warpweft::{DType, PadMode, PadOptions, Result, SlidingWindowOptions, Tensor, s};
+
+use crate::support::{Case, assert_exact, check_all, check_cases};
+
+const PICTURE_WIDTHS: [(usize, usize); 3] = [(1, 0), (2, 3), (0, 0)];
+
+const CASES: &[Case] = &[
+    ("pad_constant", |x| vec![x[0].pad((2, 1))]),
+    ("pad_edge", |x| vec![x[0].pad_with((2, 1), PadMode::Edge)]),
+    ("pad_reflect", |x| vec![x[0].pad_with((2, 1), PadMode::Reflect)]),
+    ("pad_symmetric", |x| vec![x[0].pad_with((2, 1), PadMode::Symmetric)]),
+    ("pad_wrap", |x| vec![x[0].pad_with((2, 1), PadMode::Wrap)]),
+    ("pad_constant_wide", |x| vec![x[0].pad((13, 5))]),
+    ("pad_edge_wide", |x| vec![x[0].pad_with((13, 5), PadMode::Edge)]),
+    ("pad_reflect_wide", |x| vec![x[0].pad_with((13, 5), PadMode::Reflect)]),
+    ("pad_symmetric_wide", |x| vec![x[0].pad_with((13, 5), PadMode::Symmetric)]),
+    ("pad_wrap_wide", |x| vec![x[0].pad_with((13, 5), PadMode::Wrap)]),
+    ("pad_picture", |x| vec![x[0].pad_with(PICTURE_WIDTHS, PadMode::Reflect)]),
+    ("pad_value", |x| vec![x[0].pad_with(PICTURE_WIDTHS, PadOptions::new().constant_value(7))]),
+    ("pad_rows", |x| vec![x[0].pad_with([(4, 1), (0, 0)], PadMode::Wrap)]),
+    ("roll", |x| vec![x[0].roll(-7, -1)]),
+    ("roll_flat", |x| vec![x[0].roll(4, ..)]),
+    ("roll_axes", |x| vec![x[0].roll([-1, 2], [1, 0])]),
+    ("roll_apart", |x| vec![x[0].roll(1, [0, 2])]),
+    ("tile", |x| vec![x[0].tile([2, 3])]),
+    ("repeat", |x| vec![x[0].repeat(3, 0)]),
+    ("sliding_window_view", |x| vec![x[0].sliding_window_view(3, -1)]),
+    ("sliding_window_step", |x| {
+        let options = SlidingWindowOptions::new().step([5, 1]);
+        vec![x[0].sliding_window_view_with([4, 2], [1, 0], options)]
+    }),
+];
+
+on_every_device!(
+    fn agrees_with_numpy() {
+        check_cases("padding", CASES);
+    }
+);
+
+fn life(cells: &Tensor) -> Tensor {
+    let shifts = (-1..=1).flat_map(|down| (-1..=1).map(move |right| [down, right]));
+    let block = shifts.map(|shift| cells.roll(shift, [0, 1])).reduce(|a, b| a + b).unwrap();
+    (block.equal(3) | (block.equal(4) & cells.equal(1))).astype(DType::U8)
+}
+
+on_every_device!(
+    fn a_glider_crosses_the_edges_in_one_dispatch_a_step() -> Result<()> {
+        let (rows, cols) = (7, 100);
+        let board = |moved: usize| {
+            let mut cells = vec![0u8; rows * cols];
+            for (row, col) in [(4, 98), (5, 99), (6, 97), (6, 98), (6, 99)] {
+                cells[(row + moved) % rows * cols + (col + moved) % cols] = 1;
+            }
+            cells
+        };
+        let mut cells = Tensor::from_vec(board(0), [rows, cols]);
+        assert_eq!(life(&cells).explain()?.steps().len(), 1);
+        for _ in 0..12 {
+            cells = life(&cells).eval()?;
+        }
+        assert_exact("glider", &cells, &board(3));
+        Ok(())
+    }
+);
+
+on_every_device!(
+    fn indices_that_only_look_like_a_run_are_taken_one_by_one() {
+        let x = Tensor::from(Vec::from_iter(0..100));
+        let run = |start: i32| Vec::from_iter(start..start + 64);
+        let mut swapped = run(5);
+        swapped.swap(3, 9);
+        check_all([run(36), run(-10), run(-100), swapped], |indices| {
+            let expected = Vec::from_iter(indices.iter().map(|index| index.rem_euclid(100)));
+            assert_exact("take", &x.take(indices, 0), &expected);
+        });
+        let mut far = Vec::from_iter(0..64i64);
+        far[7] += 1 << 32;
+        for indices in [Tensor::from(run(37)), Tensor::from(run(-101)), Tensor::from(far)] {
+            let message = x.take(indices, 0).to_bytes().unwrap_err().to_string();
+            assert!(message.contains("out of range"), "{message}");
+        }
+    }
+);
+
+#[test]
+fn a_padded_stencil_copies_once() -> Result<()> {
+    let padded = Tensor::from_vec(vec![1.0f32; 64 * 64], [64, 64]).pad_with(1, PadMode::Edge);
+    let sum = padded.slice(s![2.., 1..-1]) + padded.slice(s![1..-1, 2..]);
+    let explanation = sum.explain()?;
+    assert!(explanation.steps().len() <= 3, "{explanation}");
+    Ok(())
+}
+
+#[test]
+fn bad_arguments_are_refused() {
+    let (x, none) = (Tensor::ones([2, 3]), Tensor::ones([0, 3]));
+    let (bytes, still) = (x.astype(DType::U8), SlidingWindowOptions::new().step(0));
+    let rows = [
+        (x.pad([(1, 1); 3]), "pad: `widths` is [(1, 1), (1, 1), (1, 1)], but must be one value"),
+        (x.pad(usize::MAX), "pad: `an axis's length` is"),
+        (x.pad(1 << 40), "pad: the shape"),
+        (
+            none.pad_with(1, PadMode::Wrap),
+            "pad: got the shape [0, 3], but needs elements on axis 0",
+        ),
+        (bytes.pad_with(1, PadOptions::new().constant_value(-1)), "pad: -1 does not fit u8"),
+        (x.roll(1, 2), "roll: axis 2 is out of range"),
+        (x.roll([1, 2], 0), "roll: `shift` is [1, 2]"),
+        (x.tile([usize::MAX]), "tile: `an axis's length` is"),
+        (x.repeat(2, -3), "repeat: axis -3 is out of range"),
+        (
+            x.sliding_window_view(4, 1),
+            "sliding_window_view: got the shape [2, 3], but needs a window",
+        ),
+        (x.sliding_window_view_with(1, 1, still), "sliding_window_view: `step` is 0"),
+    ];
+    check_all(rows, |(tensor, start)| {
+        let message = tensor.shape().unwrap_err().to_string();
+        assert!(message.starts_with(start), "{message}");
+    });
+}
