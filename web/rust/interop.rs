@@ -16,14 +16,6 @@ impl Decode for Colormap {
     }
 }
 
-/// A count of bytes, or a limit.
-impl Decode for u64 {
-    fn decode(argument: Argument) -> Result<Self> {
-        let value = argument.decode::<i64>().ok().and_then(|value| value.try_into().ok());
-        value.ok_or_else(|| argument.refuse("a whole number, 0 or more"))
-    }
-}
-
 /// The features and limits that `init` was asked for.
 #[derive(Clone, Default, PartialEq)]
 pub struct Requirements {

@@ -1,11 +1,12 @@
-// Generated shaders, compiled by Chromium, run, and compared with the CPU.
+// Generated shaders, compiled by Chromium, run, and compared with the CPU or with NumPy.
 
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { it } from "node:test";
+import { before, it } from "node:test";
 import { DTYPES } from "./cases/kernels.js";
 import { ROOT, inChromium } from "./support/browser.js";
+import { testFamilies } from "./support/families.js";
 
 /** How each variant's shader begins. */
 const VARIANTS = [
@@ -26,15 +27,25 @@ function wgslFunctions() {
   return texts.flatMap((text) => [...text.matchAll(/^fn (\w+)/gm)].map((match) => match[1]));
 }
 
-const declare = (test, mode) => {
-  const compare = async ([group, dtype]) => {
-    const sources = await (await import("/web/test/cases/kernels.js")).compare(group, dtype);
-    (globalThis.shaders ??= []).push(...sources);
+/** Keeps the text of every shader that the page compiles from now on. */
+function recordShaders() {
+  const { createShaderModule } = GPUDevice.prototype;
+  globalThis.shaders = [];
+  GPUDevice.prototype.createShaderModule = function (descriptor) {
+    globalThis.shaders.push(descriptor.code);
+    return createShaderModule.call(this, descriptor);
   };
+}
+
+const declare = (test, mode) => {
+  before(() => mode.page.evaluate(recordShaders));
+  const compare = async ([group, dtype]) =>
+    (await import("/web/test/cases/kernels.js")).compare(group, dtype);
   for (const group of ["elementwise", "folds"]) {
     for (const dtype of DTYPES) test(`${group} in ${dtype}`, compare, [group, dtype]);
   }
   for (const group of ["rows", "products", "graphs"]) test(group, compare, [group]);
+  testFamilies(test);
 
   it("those shaders hold every WGSL function and variant", async (context) => {
     const shaders = new Set(await mode.page.evaluate(() => globalThis.shaders));

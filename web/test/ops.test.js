@@ -4,9 +4,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
-import { camelCase, rustOps, tableRows } from "../scripts/ops.js";
+import { camelCase, rustOps } from "../scripts/library.js";
+import { tableRows } from "../scripts/rows.js";
 import { BINARY, LITERAL, UNARY } from "./cases/ops.js";
 import { ROOT, inChromium } from "./support/browser.js";
+import { testFamilies } from "./support/families.js";
 
 /** The JavaScript for each of `Tensor`'s functions and the library's modules that has another name there. */
 const RENAMED = {
@@ -32,7 +34,7 @@ it("every public Rust op and module has a JavaScript form", async () => {
   const modules = readFileSync(join(ROOT, "src/lib.rs"), "utf8").match(/(?<=^pub mod )\w+/gm);
   const names = [...rustOps().keys(), ...modules].map((name) => camelCase(name.replace(/_with$/, "")));
   assert.ok(["add", "arange", "where", "toRgba", "onnx"].every((name) => names.includes(name)));
-  const exists = (name) => name in ww || name in ww.Tensor.prototype;
+  const exists = (path) => path in ww.Tensor.prototype || path.split(".").reduce((within, name) => within?.[name], ww);
   // No tensor carries an error in JavaScript, where the op throws it.
   assert.deepEqual(
     names.filter((name) => !exists(RENAMED[name] ?? name)),
@@ -40,16 +42,26 @@ it("every public Rust op and module has a JavaScript form", async () => {
   );
 });
 
-it("every op has a case", () => {
-  const calls = LITERAL.map(([call]) => String(call)).join();
-  const hasCase = ({ name }) => name in UNARY || name in BINARY || calls.includes(`.${name}(`);
-  assert.deepEqual(
-    tableRows()
-      .filter((row) => !hasCase(row))
-      .map((row) => row.name),
-    [],
-  );
-});
+inChromium(
+  "families of ops",
+  (test, mode) => {
+    // kernels.test.js runs them on WebGPU.
+    testFamilies(test);
+
+    it("every op has a case", async () => {
+      const called = await mode.page.evaluate(async () => [...(await import("/web/test/support/expected.js")).called]);
+      const literal = LITERAL.map(([call]) => String(call)).join();
+      const hasCase = (path) => path in UNARY || path in BINARY || called.includes(path) || literal.includes(`.${path}(`);
+      assert.deepEqual(
+        tableRows()
+          .map((row) => row.path)
+          .filter((path) => !hasCase(path)),
+        [],
+      );
+    });
+  },
+  { modes: ["no adapter"] },
+);
 
 inChromium("ops", (test) => {
   test("functions of one float agree with Math, as functions and as methods", async () => {

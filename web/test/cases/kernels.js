@@ -113,20 +113,18 @@ export const GROUPS = {
 /** Two roundings to the type may differ by one unit in its last place. */
 const TOLERANCES = { f32: { relative: 1e-5, absolute: 1e-37 }, f16: { relative: 2 ** -10, absolute: 2 ** -24 }, bf16: { relative: 2 ** -7, absolute: 1e-37 } };
 
-/** Runs a group on WebGPU and on the CPU, compares them, and returns the shaders' text. */
+/** Runs a group on WebGPU and on the CPU, and compares them. */
 export async function compare(group, dtype) {
   const run = async (options) => {
     await ww.init(options);
     const cases = GROUPS[group](check.random(1 + DTYPES.indexOf(dtype)), dtype);
     const tensors = cases.map(([, tensor]) => tensor);
-    const sources = ww.explain(...tensors).steps.map((step) => step.source);
     ww.evaluate(...tensors);
-    return { cases, sources, values: await Promise.all(tensors.map((tensor) => tensor.data())) };
+    return { cases, values: await Promise.all(tensors.map((tensor) => tensor.data())) };
   };
   const gpu = await run({ backend: "wgpu", strict: true });
   const cpu = await run({ backend: "cpu" });
   gpu.cases.forEach(([label, tensor], position) => {
     check.close(gpu.values[position], cpu.values[position], TOLERANCES[tensor.dtype] ?? { relative: 0 }, label);
   });
-  return gpu.sources;
 }
