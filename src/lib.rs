@@ -48,6 +48,7 @@ pub use device::{Backend, Device, DeviceOptions};
 pub use element::Element;
 pub use eval::{eval, explain};
 pub use half::{bf16, f16};
+pub use num_complex::Complex;
 pub use operand::{Number, Operand};
 pub use ops::creation::{CreateOptions, EyeOptions};
 pub use ops::indexing::{IndexMode, TakeOptions};

@@ -1,22 +1,22 @@
 //! What an elementwise op takes, and how two of them come to one type and shape.
 
 use warpweft_core::graph::Node;
-use warpweft_core::{Number as Value, integer_range};
+use warpweft_core::{Number as Value, integer_range, refuse_complex};
 
 use crate::element::Internal;
 use crate::{DType, Element, ErrorKind, Result, Shape, Tensor};
 
-/// A plain number. Its Rust type says only whether it is a boolean, an integer
-/// or a float: beside a tensor it takes the tensor's type, and alone it is
-/// `bool`, `i32` or `f32`.
+/// A plain number. Its Rust type says only whether it is a boolean, an integer,
+/// a float or complex: beside a tensor it takes the tensor's type, and alone it
+/// is `bool`, `i32`, `f32` or `complex64`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Number(pub(crate) Value);
 
 /// A tensor or a plain [`Number`].
 ///
 /// Two tensors promote as in JAX. A number takes the tensor's type, except that
-/// a float with an integer tensor gives `f32`. An integer that does not fit is
-/// an error.
+/// a float with an integer tensor gives `f32`, and a complex number makes the
+/// type complex. An integer that does not fit is an error.
 #[derive(Clone, Debug)]
 pub struct Operand(Kind);
 
@@ -30,7 +30,8 @@ impl Number {
     /// Its type beside a tensor of `dtype`. Beside `Bool` that is its type alone.
     pub(crate) fn dtype_beside(self, dtype: DType) -> DType {
         match self.0 {
-            Value::Float(_) if !dtype.is_float() => DType::F32,
+            Value::Complex(..) => dtype.promote(DType::Complex64),
+            Value::Float(_) if !dtype.real().is_float() => DType::F32,
             Value::Int(_) if dtype == DType::Bool => DType::I32,
             _ => dtype,
         }
@@ -42,6 +43,9 @@ impl Number {
             if !(least..=greatest).contains(&value) {
                 return Err(ErrorKind::NumberRange { value, dtype }.into());
             }
+        }
+        if !dtype.is_complex() && dtype != DType::Bool {
+            refuse_complex(self.dtype_beside(dtype))?;
         }
         Ok(Node::scalar(self.0, shape, dtype))
     }
@@ -62,6 +66,11 @@ impl Operand {
             Kind::Tensor(tensor) => Ok(dtype.promote(tensor.dtype()?)),
             Kind::Number(number) => Ok(number.dtype_beside(dtype)),
         }
+    }
+
+    /// Whether it has an imaginary part of its own, before any promotion.
+    pub(crate) fn is_complex(&self) -> bool {
+        self.promote(DType::Bool).is_ok_and(DType::is_complex)
     }
 
     /// The type of an op on two operands.
@@ -95,7 +104,7 @@ pub(crate) fn align(
 /// The type that a float function gives for `dtype`, as in JAX.
 pub(crate) fn inexact(dtype: DType) -> DType {
     match dtype {
-        _ if dtype.is_float() => dtype,
+        _ if dtype.real().is_float() => dtype,
         DType::I64 | DType::U64 => DType::F64,
         _ => DType::F32,
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{ErrorKind, Result};
+
 /// The type of a tensor's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -32,6 +34,10 @@ pub enum DType {
     F32,
     /// `f64`
     F64,
+    /// `Complex<f32>`, stored as its real part and then its imaginary part.
+    Complex64,
+    /// `Complex<f64>`
+    Complex128,
 }
 
 use DType::*;
@@ -39,7 +45,7 @@ use DType::*;
 impl DType {
     /// Every element type.
     pub const ALL: &'static [DType] =
-        &[Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64];
+        &[Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, Complex64, Complex128];
 
     /// The short name, such as `"f32"`.
     pub const fn name(self) -> &'static str {
@@ -57,6 +63,8 @@ impl DType {
             BF16 => "bf16",
             F32 => "f32",
             F64 => "f64",
+            Complex64 => "complex64",
+            Complex128 => "complex128",
         }
     }
 
@@ -66,13 +74,18 @@ impl DType {
             Bool | I8 | U8 => 1,
             I16 | U16 | F16 | BF16 => 2,
             I32 | U32 | F32 => 4,
-            I64 | U64 | F64 => 8,
+            I64 | U64 | F64 | Complex64 => 8,
+            Complex128 => 16,
         }
     }
 
     /// The type of each real component of an element.
     pub const fn real(self) -> DType {
-        self
+        match self {
+            Complex64 => F32,
+            Complex128 => F64,
+            _ => self,
+        }
     }
 
     /// How many real components make one element.
@@ -80,7 +93,12 @@ impl DType {
         self.size() / self.real().size()
     }
 
-    /// Whether this is a floating-point type.
+    /// Whether this is a complex type.
+    pub const fn is_complex(self) -> bool {
+        matches!(self, Complex64 | Complex128)
+    }
+
+    /// Whether this is a real floating-point type.
     pub const fn is_float(self) -> bool {
         matches!(self, F16 | BF16 | F32 | F64)
     }
@@ -106,6 +124,10 @@ impl DType {
         match (self, other) {
             (a, b) if a == b => a,
             (Bool, any) | (any, Bool) => any,
+            (a, b) if a.is_complex() || b.is_complex() => match a.real().promote(b.real()) {
+                F64 => Complex128,
+                _ => Complex64,
+            },
             (F16, BF16) | (BF16, F16) => F32,
             (a, b) if a.is_float() && b.is_float() => wider,
             (float, _) | (_, float) if float.is_float() => float,
@@ -120,12 +142,18 @@ impl DType {
 
 /// The least and greatest value of an integer type, or of `Bool`.
 pub fn integer_range(dtype: DType) -> (i128, i128) {
-    let bits = 8 * dtype.size();
+    let bits = 8 * dtype.real().size();
     match dtype {
         Bool => (0, 1),
         _ if dtype.is_signed_integer() => (-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
         _ => (0, (1 << bits) - 1),
     }
+}
+
+/// Passes on a real type, and gives the error for work that has no complex meaning.
+pub fn refuse_complex(dtype: DType) -> Result<DType> {
+    let needed = "a real type; take its `real`, `imag` or `abs` first";
+    if dtype.is_complex() { Err(ErrorKind::DType { dtype, needed }.into()) } else { Ok(dtype) }
 }
 
 impl fmt::Display for DType {

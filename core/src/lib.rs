@@ -21,7 +21,7 @@ mod shape;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use dtype::{DType, integer_range};
+pub use dtype::{DType, integer_range, refuse_complex};
 pub use error::{Error, ErrorKind, Result, Site};
 pub use number::Number;
 pub use primitive::{BinaryOp, ReduceOp, UnaryOp};

@@ -13,15 +13,26 @@ pub enum Number {
     Int(i128),
     /// A float of any width.
     Float(f64),
+    /// The real and the imaginary part of a complex number of any width.
+    Complex(f64, f64),
 }
 
 impl Number {
-    /// The nearest `f64`.
+    /// The nearest `f64`. A complex number has none, and gives NaN.
     pub fn to_f64(self) -> f64 {
         match self {
             Number::Bool(value) => f64::from(u8::from(value)),
             Number::Int(value) => value as f64,
             Number::Float(value) => value,
+            Number::Complex(..) => f64::NAN,
+        }
+    }
+
+    /// The real and the imaginary part, each a real number.
+    pub fn parts(self) -> [Number; 2] {
+        match self {
+            Number::Complex(real, imaginary) => [real, imaginary].map(Number::Float),
+            real => [real, Number::Int(0)],
         }
     }
 
@@ -32,30 +43,34 @@ impl Number {
             _ => self.to_f64() as f32,
         };
         match dtype {
-            DType::Bool => Number::Bool(self.to_f64() != 0.0),
+            DType::Bool => Number::Bool(self.parts().iter().any(|part| part.to_f64() != 0.0)),
             DType::F16 => Number::Float(f16::from_f32(single()).into()),
             DType::BF16 => Number::Float(bf16::from_f32(single()).into()),
             DType::F32 => Number::Float(single().into()),
             DType::F64 => Number::Float(self.to_f64()),
+            DType::Complex64 | DType::Complex128 => {
+                let [real, imaginary] = self.parts().map(|part| part.cast(dtype.real()).to_f64());
+                Number::Complex(real, imaginary)
+            }
             _ => {
                 let (least, greatest) = integer_range(dtype);
                 Number::Int(match self {
                     Number::Bool(value) => value.into(),
                     Number::Int(value) => (value.wrapping_sub(least) & (greatest - least)) + least,
-                    Number::Float(value) => (value as i128).clamp(least, greatest),
+                    _ => (self.to_f64() as i128).clamp(least, greatest),
                 })
             }
         }
     }
 
-    /// The bits of the register that holds this value of `dtype`.
+    /// The bits of the register that holds this value of `dtype`, which is real.
     pub(crate) fn register_bits(self, dtype: DType) -> u64 {
         match self {
             Number::Bool(value) => value.into(),
             Number::Int(value) if dtype.size() == 8 => value as u64,
             Number::Int(value) => (value as u32).into(),
-            Number::Float(value) if dtype.size() == 8 => value.to_bits(),
-            Number::Float(value) => (value as f32).to_bits().into(),
+            _ if dtype.size() == 8 => self.to_f64().to_bits(),
+            _ => (self.to_f64() as f32).to_bits().into(),
         }
     }
 

@@ -130,9 +130,8 @@ fn stays_in_bounds(Fused { matmul, kernel }: &Fused) -> bool {
         Instr::Product => matmul.is_some(),
         _ => true,
     });
-    let mut stores = kernel.program.stores.iter().zip(&kernel.outputs);
-    let writes =
-        stores.all(|(store, output)| fits(&kernel.accesses[store.access], &grid, 0, output));
+    let writes = (kernel.program.stores.iter())
+        .all(|store| fits(&kernel.accesses[store.access], &grid, 0, &kernel.outputs[store.output]));
     let operands = matmul.iter().all(|product| {
         let (m, k, n) = (product.m, product.k, product.n);
         product.batch.iter().product::<u64>() * m * n == kernel.rows()

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use warpweft_core::BinaryOp;
-use warpweft_core::kernel::{Binding, Instr, Kernel, Register, ValueId};
+use warpweft_core::kernel::{Binding, Instr, Kernel, Register, Store, ValueId};
 
 use crate::arithmetic::{binary, cast, constant, from_bits, narrow, to_bits, unary};
 use crate::code::{Code, put};
@@ -54,8 +54,8 @@ impl<'a> Emitter<'a> {
         for (input, _) in (0..kernel.program.values.len()).filter_map(|id| grid.moving_load(id)) {
             inputs[input].quads = quads;
         }
-        for (output, store) in outputs.iter_mut().zip(&kernel.program.stores) {
-            output.quads = quads && store.level == grid.point_level();
+        for store in &kernel.program.stores {
+            outputs[store.output].quads = quads && store.level == grid.point_level();
         }
         let mut parameters = Parameters::default();
         parameters.size("zero", 0);
@@ -85,7 +85,7 @@ impl<'a> Emitter<'a> {
     ) {
         if !self.quads {
             self.values(values);
-            stores.iter().for_each(|&output| self.store(output));
+            stores.iter().for_each(|&store| self.store(store));
             return consume(&mut self.code, "");
         }
         for &id in values {
@@ -93,7 +93,9 @@ impl<'a> Emitter<'a> {
                 put!(self.code, "let quad{id} = in{input}[({}) / 4u];", self.position(access));
             }
         }
-        for &output in stores {
+        // Only a store that is alone in its output fits quads.
+        let stores = Vec::from_iter(stores.iter().map(|&store| self.kernel.program.stores[store]));
+        for &Store { output, .. } in &stores {
             put!(self.code, "var out{output}_quad = {}();", self.outputs[output].quad_type());
         }
         self.code.put("for (var point = 0u; point < 4u; point++) {");
@@ -114,15 +116,15 @@ impl<'a> Emitter<'a> {
                 None => self.values(&[id]),
             }
         }
-        for &output in stores {
-            let value = format!("v{}", self.kernel.program.stores[output].value);
+        for &Store { output, value, .. } in &stores {
+            let value = format!("v{value}");
             let quad = format!("out{output}_quad");
             put!(self.code, "{quad} = {};", self.outputs[output].shifted_in(&quad, &value));
         }
         consume(&mut self.code, " + point");
         self.code.put("}");
-        for &output in stores {
-            let at = self.position(self.kernel.program.stores[output].access);
+        for &Store { output, access, .. } in &stores {
+            let at = self.position(access);
             put!(self.code, "out{output}[({at}) / 4u] = out{output}_quad;");
         }
     }
@@ -135,10 +137,10 @@ impl<'a> Emitter<'a> {
     }
 
     /// Makes one store at the current point.
-    pub fn store(&mut self, output: usize) {
-        let store = self.kernel.program.stores[output];
+    pub fn store(&mut self, store: usize) {
+        let store = self.kernel.program.stores[store];
         let at = self.position(store.access);
-        self.outputs[output].store(&mut self.code, &at, &format!("v{}", store.value));
+        self.outputs[store.output].store(&mut self.code, &at, &format!("v{}", store.value));
     }
 
     fn expression(&mut self, id: ValueId) -> String {

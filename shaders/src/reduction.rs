@@ -187,7 +187,7 @@ fn finish_row(
     split: Option<&[Reduction]>,
 ) {
     let stores = program.stores.iter().enumerate().filter(|(_, store)| store.level == Level::Row);
-    let stores: Vec<usize> = stores.map(|(output, _)| output).collect();
+    let stores: Vec<usize> = stores.map(|(position, _)| position).collect();
     if !stores.is_empty() {
         emitter.code.put("\nif !inside || lane != 0u {\nreturn;\n}");
         if let Some(reductions) = split {
@@ -200,7 +200,7 @@ fn finish_row(
             code.put("return;\n}");
         }
         emitter.values(remaining);
-        stores.into_iter().for_each(|output| emitter.store(output));
+        stores.into_iter().for_each(|store| emitter.store(store));
     }
     emitter.code.put("}");
 }

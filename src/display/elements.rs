@@ -5,7 +5,7 @@ use warpweft_core::Number;
 use super::digits::{Decimal, nearest};
 use crate::DType;
 
-const DEFAULT_PRECISION: usize = 8;
+pub(super) const DEFAULT_PRECISION: usize = 8;
 /// Magnitudes below this are shown in scientific notation.
 const SMALL: f64 = 1e-4;
 /// So are tensors whose magnitudes are further apart than this.
@@ -26,7 +26,7 @@ fn plain(value: Number) -> String {
         Number::Bool(true) => "True".into(),
         Number::Bool(false) => "False".into(),
         Number::Int(value) => value.to_string(),
-        Number::Float(value) => value.to_string().to_lowercase(),
+        _ => value.to_f64().to_string().to_lowercase(),
     }
 }
 
@@ -54,13 +54,17 @@ pub(super) fn aligned(values: &[Number], dtype: DType, precision: Option<usize>)
         true => floats(values, dtype, precision.unwrap_or(DEFAULT_PRECISION)),
         false => values.iter().copied().map(plain).collect(),
     };
-    let least = if dtype == DType::Bool { "False".len() } else { 0 };
+    padded(&words, if dtype == DType::Bool { "False".len() } else { 0 })
+}
+
+/// The words with spaces in front, all as wide as the widest and at least as `least`.
+pub(super) fn padded(words: &[String], least: usize) -> Vec<String> {
     let width = words.iter().map(String::len).fold(least, usize::max);
     words.iter().map(|word| format!("{word:>width$}")).collect()
 }
 
 /// Words whose points line up when their right ends do.
-fn floats(values: &[Number], dtype: DType, precision: usize) -> Vec<String> {
+pub(super) fn floats(values: &[Number], dtype: DType, precision: usize) -> Vec<String> {
     let finite: Vec<f64> =
         values.iter().map(|value| value.to_f64()).filter(|value| value.is_finite()).collect();
     let mut words = match needs_exponents(&finite, dtype) {

@@ -3,6 +3,7 @@
 //! This file chooses and reads the values to show, `elements` makes each a word, and `layout`
 //! sets the words in brackets and lines.
 
+mod complex;
 mod digits;
 mod elements;
 mod layout;
@@ -80,9 +81,12 @@ fn render(tensor: &Tensor, precision: Option<usize>) -> Result<Option<String>> {
     let shown = Tensor::new(node.view(Shape::new(&dims)?, Access { offset: 0, strides }));
     let Some(shown) = wait_if_possible(HostArray::read(&shown)) else { return Ok(None) };
     let values: Vec<Number> = shown?.numbers().collect();
-    Ok(Some(match shape.len() {
-        0 => elements::alone(values[0], node.dtype(), precision),
-        _ => layout::arrange(shape, elements::aligned(&values, node.dtype(), precision)),
+    let real = node.dtype().real();
+    Ok(Some(match (shape.len(), node.dtype().is_complex()) {
+        (0, false) => elements::alone(values[0], real, precision),
+        (0, true) => complex::alone([values[0], values[1]], real, precision),
+        (_, false) => layout::arrange(shape, elements::aligned(&values, real, precision)),
+        (_, true) => layout::arrange(shape, complex::aligned(&values, real, precision)),
     }))
 }
 

@@ -104,6 +104,7 @@ fn kind_of(dtype: DType) -> Option<&'static str> {
         DType::BF16 => None,
         DType::Bool => Some("b"),
         _ if dtype.is_float() => Some("f"),
+        _ if dtype.is_complex() => Some("c"),
         _ if dtype.is_signed_integer() => Some("i"),
         _ => dtype.is_unsigned_integer().then_some("u"),
     }
@@ -116,7 +117,6 @@ fn dtype_of(element: &TypeStr) -> Result<DType, String> {
     });
     found.ok_or_else(|| match kind {
         TypeChar::Object => refusal("object"),
-        TypeChar::Complex => refusal("complex"),
         TypeChar::ByteStr | TypeChar::UnicodeStr => refusal("string"),
         _ => refusal(&format!("'{element}'")),
     })

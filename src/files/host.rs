@@ -52,12 +52,13 @@ impl HostArray {
         &self.data.bytes()[..self.shape.size() as usize * self.dtype.size()]
     }
 
+    /// Each value, or each part of a complex one.
     pub fn numbers(&self) -> impl Iterator<Item = Number> {
-        self.bytes().chunks_exact(self.dtype.size()).map(|element| {
+        self.bytes().chunks_exact(self.dtype.real().size()).map(|element| {
             let mut word = [0; 8];
             word[..element.len()].copy_from_slice(element);
             let bits = u64::from_le_bytes(word);
-            match self.dtype {
+            match self.dtype.real() {
                 DType::F16 => Number::Float(f16::from_bits(bits as u16).into()),
                 DType::BF16 => Number::Float(bf16::from_bits(bits as u16).into()),
                 DType::F32 => Number::Float(f32::from_bits(bits as u32).into()),

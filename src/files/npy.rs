@@ -28,7 +28,7 @@ pub(crate) fn read(reader: &mut dyn Read, length: u64, source: &Source) -> Resul
     }
     let array = HostArray::filled(shape, dtype, |bytes| {
         reader.read_exact(bytes).map_err(|error| source.failed(error))?;
-        match dtype.size() {
+        match dtype.real().size() {
             2 if is_big_endian => reverse_each::<2>(bytes),
             4 if is_big_endian => reverse_each::<4>(bytes),
             8 if is_big_endian => reverse_each::<8>(bytes),

@@ -2,6 +2,7 @@
 
 use warpweft_core::{BinaryOp, UnaryOp};
 
+use super::complex::arithmetic::each_part;
 use super::elementwise::{numeric, refuse_bool};
 use crate::operand::{align, inexact, widened};
 use crate::scope::{op, try_op};
@@ -203,8 +204,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn negative(&self) -> Tensor {
-        try_op("negative", || {
-            refuse_bool(self.dtype()?).and_then(|_| self.node()?.unary(UnaryOp::Neg))
+        try_op("negative", || match refuse_bool(self.dtype()?)?.is_complex() {
+            true => each_part(self, |part| -part).into_node(),
+            false => self.node()?.unary(UnaryOp::Neg),
         })
     }
 
@@ -231,6 +233,7 @@ impl Tensor {
     pub fn abs(&self) -> Tensor {
         try_op("abs", || match self.dtype()? {
             dtype if dtype == DType::Bool || dtype.is_unsigned_integer() => self.node().cloned(),
+            dtype if dtype.is_complex() => self.real().hypot(self.imag()).into_node(),
             _ => self.node()?.unary(UnaryOp::Abs),
         })
     }

@@ -1,8 +1,8 @@
 //! Casts and `where`, and the helpers that the other elementwise ops are written with.
 
-use warpweft_core::{BinaryOp, UnaryOp};
+use warpweft_core::{BinaryOp, UnaryOp, refuse_complex};
 
-use super::bad_argument;
+use super::{bad_argument, complex};
 use crate::operand::{align, inexact, widened};
 use crate::scope::try_op;
 use crate::{DType, ErrorKind, Operand, Result, Tensor};
@@ -36,7 +36,11 @@ impl Tensor {
         choose: fn(DType) -> Result<DType>,
     ) -> Tensor {
         try_op(name, || {
+            let are_complex = [self.dtype()?.is_complex(), other.is_complex()];
             let (lhs, rhs) = align(self, other, choose)?;
+            if lhs.dtype().is_complex() {
+                return complex::arithmetic::binary(primitive, lhs, rhs, are_complex);
+            }
             // As in NumPy, booleans add by `or` and multiply by `and`.
             let primitive = match (lhs.dtype(), primitive) {
                 (DType::Bool, BinaryOp::Add | BinaryOp::Max) => BinaryOp::Or,
@@ -47,7 +51,7 @@ impl Tensor {
         })
     }
 
-    /// A formula on floats, computed in at least `f32` and rounded once.
+    /// A formula on real floats, computed in at least `f32` and rounded once.
     #[track_caller]
     pub(crate) fn float_formula(
         &self,
@@ -55,7 +59,7 @@ impl Tensor {
         formula: impl FnOnce(&Tensor) -> Tensor,
     ) -> Tensor {
         try_op(name, || {
-            let dtype = inexact(self.dtype()?);
+            let dtype = inexact(refuse_complex(self.dtype()?)?);
             formula(&self.astype(widened(dtype))).node()?.cast(dtype)
         })
     }
@@ -87,13 +91,14 @@ impl Tensor {
         self.binary_formula(
             name,
             other,
-            |dtype| Ok(inexact(dtype)),
+            |dtype| refuse_complex(dtype).map(inexact),
             |a, b, dtype| formula(&a.astype(widened(dtype)), &b.astype(widened(dtype))),
         )
     }
 
     /// Converts to `dtype`. Integers wrap and floats round. A float becomes an integer by
-    /// rounding towards zero and saturating, and NaN becomes 0.
+    /// rounding towards zero and saturating, and NaN becomes 0. A complex tensor converts only to
+    /// a complex type or to `bool`: take its [`real`](Tensor::real) part first.
     ///
     /// ```
     /// # use warpweft::*;
@@ -106,7 +111,7 @@ impl Tensor {
         try_op("astype", || self.node()?.cast(dtype))
     }
 
-    /// Reads each element's bits as `dtype`, a numeric type of the same size.
+    /// Reads each element's bits as `dtype`, a real numeric type of the same size.
     ///
     /// ```
     /// # use warpweft::*;
@@ -116,7 +121,8 @@ impl Tensor {
     #[track_caller]
     pub fn bitcast(&self, dtype: DType) -> Tensor {
         try_op("bitcast", || {
-            if refuse_bool(self.dtype()?)?.size() != refuse_bool(dtype)?.size() {
+            let size = |dtype| refuse_bool(dtype).and_then(refuse_complex).map(DType::size);
+            if size(self.dtype()?)? != size(dtype)? {
                 return Err(bad_argument(
                     "dtype",
                     format_args!("{dtype}"),
@@ -148,41 +154,5 @@ impl Tensor {
                 .broadcast(&shape)?
                 .select(&on_true.to_node(&shape, dtype)?, &on_false.to_node(&shape, dtype)?)
         })
-    }
-
-    /// The real part, which for a real tensor is itself.
-    ///
-    /// ```
-    /// # use warpweft::*;
-    /// assert_eq!(Tensor::from([1.5f32]).real().to_vec::<f32>()?, [1.5]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    #[track_caller]
-    pub fn real(&self) -> Tensor {
-        self.clone()
-    }
-
-    /// The imaginary part, which for a real tensor is zero.
-    ///
-    /// ```
-    /// # use warpweft::*;
-    /// assert_eq!(Tensor::from([1.5f32]).imag().to_vec::<f32>()?, [0.0]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    #[track_caller]
-    pub fn imag(&self) -> Tensor {
-        self.zeros_like()
-    }
-
-    /// The complex conjugate, which for a real tensor is itself.
-    ///
-    /// ```
-    /// # use warpweft::*;
-    /// assert_eq!(Tensor::from([1.5f32]).conj().to_vec::<f32>()?, [1.5]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    #[track_caller]
-    pub fn conj(&self) -> Tensor {
-        self.clone()
     }
 }

@@ -1,9 +1,10 @@
 //! Rounding, and ops on how a float is represented.
 
-use warpweft_core::{UnaryOp, integer_range};
+use warpweft_core::{UnaryOp, integer_range, refuse_complex};
 
+use super::complex::arithmetic::each_part;
 use crate::operand::inexact;
-use crate::scope::try_op;
+use crate::scope::{op, try_op};
 use crate::{DType, Operand, Tensor};
 
 /// The signed integer type that holds a float's bits, and its greatest value,
@@ -27,7 +28,7 @@ impl Tensor {
         otherwise: impl FnOnce() -> Tensor,
     ) -> Tensor {
         try_op(name, || {
-            let dtype = self.dtype()?;
+            let dtype = refuse_complex(self.dtype()?)?;
             if dtype.is_float() { formula(dtype) } else { otherwise() }.into_node()
         })
     }
@@ -86,6 +87,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn round(&self) -> Tensor {
+        if self.is_complex() {
+            return op("round", || each_part(self, Tensor::round));
+        }
         self.rounded("round", UnaryOp::Round)
     }
 
@@ -98,6 +102,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn isnan(&self) -> Tensor {
+        if self.is_complex() {
+            return op("isnan", || self.real().isnan() | self.imag().isnan());
+        }
         self.on_floats(
             "isnan",
             |_| self.float_primitive("isnan", UnaryOp::IsNan),
@@ -114,6 +121,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn isinf(&self) -> Tensor {
+        if self.is_complex() {
+            return op("isinf", || self.real().isinf() | self.imag().isinf());
+        }
         self.on_floats("isinf", |_| self.abs().equal(f64::INFINITY), || self.all_false())
     }
 
@@ -126,6 +136,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn isfinite(&self) -> Tensor {
+        if self.is_complex() {
+            return op("isfinite", || self.real().isfinite() & self.imag().isfinite());
+        }
         self.on_floats("isfinite", |_| self.abs().less(f64::INFINITY), || !self.all_false())
     }
 

@@ -18,7 +18,7 @@ fn promoted(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<Vec<Node
         .collect::<Result<Vec<_>>>()?;
     // Floats go first, so that no pair of integers widens the result on the way.
     let mut dtypes: Vec<_> = nodes.iter().map(Node::dtype).collect();
-    dtypes.sort_by_key(|dtype| !dtype.is_float());
+    dtypes.sort_by_key(|dtype| !dtype.real().is_float());
     let dtype = dtypes.into_iter().reduce(|a, b| a.promote(b));
     let dtype = dtype
         .ok_or_else(|| bad_argument("tensors", format_args!("empty"), "at least one tensor"))?;

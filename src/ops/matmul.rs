@@ -3,6 +3,7 @@
 use warpweft_core::graph::Node;
 
 use super::bad_shape;
+use super::complex::arithmetic::bilinear;
 use super::elementwise::numeric;
 use crate::scope::try_op;
 use crate::{ErrorKind, Result, Shape, Tensor};
@@ -53,6 +54,9 @@ impl Tensor {
     #[track_caller]
     pub fn matmul(&self, other: impl Into<Tensor>) -> Tensor {
         let other = other.into();
-        try_op("matmul", || multiply(self.node()?, other.node()?))
+        try_op("matmul", || match [self.is_complex(), other.is_complex()] {
+            [false, false] => multiply(self.node()?, other.node()?),
+            are_complex => bilinear(self, &other, are_complex, |a, b| a.matmul(b)).into_node(),
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod bitwise;
 mod compare;
+pub(crate) mod complex;
 pub(crate) mod creation;
 pub(crate) mod elementwise;
 mod exponential;

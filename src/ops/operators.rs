@@ -1,13 +1,13 @@
 //! Rust's operators, as other names for ops.
 //!
-//! Any number may stand on the right. On the left only `f64` and `i32` may: with
-//! more, the compiler could not infer the type of `(2.0 * x).exp()`.
+//! Any number may stand on the right. On the left only `f64`, `i32` and `Complex<f64>`
+//! may: with more, the compiler could not infer the type of `(2.0 * x).exp()`.
 
 use std::ops;
 
 use crate::operand::inexact;
 use crate::scope::try_op;
-use crate::{DType, Number, Operand, Shape, Tensor};
+use crate::{Complex, DType, Number, Operand, Shape, Tensor};
 
 /// `number op tensor`, where the number takes the type that it would on the right.
 #[track_caller]
@@ -18,7 +18,7 @@ fn from_left(
     op: fn(&Tensor, &Tensor) -> Tensor,
 ) -> Tensor {
     try_op(name, || {
-        let dtype: DType = number.dtype_beside(tensor.dtype()?);
+        let dtype: DType = number.dtype_beside(tensor.dtype()?.real());
         // Any integer can be divided by a narrow one, since the result is a float.
         let dtype = if name == "divide" { inexact(dtype) } else { dtype };
         op(&Tensor::new(number.fill(Shape::scalar(), dtype)), tensor).into_node()
@@ -46,7 +46,7 @@ macro_rules! operators {
             }
         }
 
-        operators!(@left $trait $method $op, $tensor: f64, i32);
+        operators!(@left $trait $method $op, $tensor: f64, i32, Complex<f64>);
     )*};
     (@left $trait:ident $method:ident $op:ident, $tensor:ty: $($number:ty),*) => {$(
         impl ops::$trait<$tensor> for $number {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use warpweft_core::Number as Value;
 use warpweft_core::graph::Node;
+use warpweft_core::refuse_complex;
 
 use super::{axis_length, bad_argument};
 use crate::operand::widened;
@@ -103,12 +104,12 @@ fn integer_steps(start: i128, stop: i128, step: i128, dtype: DType) -> Result<No
 }
 
 fn float_steps(start: f64, step: f64, count: usize, dtype: DType) -> Result<Tensor> {
-    if !dtype.is_float() {
+    if !dtype.real().is_float() {
         return Err(
             ErrorKind::DType { dtype, needed: "a float type for steps that are floats" }.into()
         );
     }
-    let index = positions(count).astype(widened(dtype));
+    let index = positions(count).astype(widened(dtype.real()));
     // The distance between two floats may overflow, but half of it cannot.
     Ok(match step.abs() * count as f64 > f32::MAX.into() {
         true => (index * (step / 2.0) + start / 2.0) * 2,
@@ -145,7 +146,7 @@ impl Tensor {
             let natural = [start, stop, step]
                 .iter()
                 .fold(DType::I32, |dtype, number| number.dtype_beside(dtype));
-            let dtype = options.dtype.unwrap_or(natural);
+            let dtype = options.dtype.unwrap_or(refuse_complex(natural)?);
             let [from, to, by] = [start, stop, step].map(|number| number.0.to_f64());
             if by == 0.0 || !by.is_finite() {
                 return Err(bad_argument("step", by, "finite and not 0"));
@@ -190,8 +191,17 @@ impl Tensor {
         count: usize,
         options: LinspaceOptions,
     ) -> Tensor {
-        let (start, stop) = (start.into().0.to_f64(), stop.into().0.to_f64());
+        let (start, stop) = (start.into(), stop.into());
         try_op("linspace", || {
+            let dtype = stop.dtype_beside(start.dtype_beside(options.dtype));
+            if dtype.is_complex() {
+                return Node::from_parts(|part| {
+                    let [start, stop] = [start, stop].map(|end| end.0.parts()[part].to_f64());
+                    let options = options.clone().dtype(dtype.real());
+                    Tensor::linspace_with(start, stop, count, options).into_node()
+                });
+            }
+            let (start, stop) = (start.0.to_f64(), stop.0.to_f64());
             let gaps = count.saturating_sub(usize::from(options.endpoint)).max(1);
             let values = float_steps(start, (stop - start) / gaps as f64, count, options.dtype)?;
             positions(count).equal(gaps).where_(stop, values).node()?.cast(options.dtype)

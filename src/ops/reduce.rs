@@ -4,6 +4,7 @@ use warpweft_core::graph::Node;
 use warpweft_core::{Dims, Number, ReduceOp};
 
 use super::bad_shape;
+use super::complex::arithmetic::row_products;
 use crate::operand::widened;
 use crate::scope::try_op;
 use crate::{Axes, DType, Result, Shape, Tensor};
@@ -45,6 +46,10 @@ fn fold(node: &Node, op: ReduceOp, axes: &Axes, identity: Option<i128>) -> Resul
         }
         _ if op.is_position() && count > 1 << 31 => {
             Err(bad_shape(node.shape(), "at most 2^31 elements along the axes that it searches"))
+        }
+        _ if op == ReduceOp::Prod && dtype.is_complex() => {
+            let rows = Tensor::new(node.permute(&order)).reshape([result.size(), count]);
+            row_products(&rows)?.node()?.reshape(result)
         }
         _ if order.is_sorted() => node.cast(dtype)?.reduce(op, result),
         _ => node.cast(dtype)?.permute(&order)?.reduce(op, result),

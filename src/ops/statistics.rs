@@ -1,6 +1,8 @@
 //! Moments and normalisations. Each is spelled out, and the planner makes it one kernel.
 
+use super::complex::arithmetic::each_part;
 use super::reduce::Split;
+use crate::scope::op;
 use crate::{Axes, Result, Tensor, keep};
 
 /// Settings for [`Tensor::var_with`] and [`Tensor::std_with`].
@@ -45,6 +47,9 @@ impl Tensor {
     #[track_caller]
     pub fn mean(&self, axes: impl Into<Axes>) -> Tensor {
         let axes = axes.into();
+        if self.is_complex() {
+            return op("mean", || each_part(self, |part| part.mean(&axes)));
+        }
         self.statistic("mean", &axes, |x, split| x.sum(&axes) / split.count)
     }
 
@@ -71,6 +76,10 @@ impl Tensor {
     #[track_caller]
     pub fn var_with(&self, axes: impl Into<Axes>, options: VarOptions) -> Tensor {
         let axes = axes.into();
+        if self.is_complex() {
+            let of = |part: Tensor| part.var_with(&axes, options.clone());
+            return op("var", || of(self.real()) + of(self.imag()));
+        }
         self.statistic("var", &axes, |x, split| {
             let freedom = (split.count as f64 - options.correction).max(0.0);
             (x - x.mean(keep(&axes))).square().sum(&axes) / freedom
@@ -99,6 +108,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn std_with(&self, axes: impl Into<Axes>, options: VarOptions) -> Tensor {
+        if self.is_complex() {
+            return op("std", || self.var_with(axes, options).sqrt());
+        }
         self.float_formula("std", |x| x.var_with(axes, options).sqrt())
     }
 

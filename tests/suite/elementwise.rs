@@ -3,7 +3,7 @@
 use warpweft::{DType, Tensor};
 
 use crate::reference::{Array, Binary, Op, Tally, Unary, Value, evaluate};
-use crate::support::{Target, allowing_fallback, awkward_values, check_all};
+use crate::support::{REAL_TYPES, Target, allowing_fallback, awkward_values, check_all};
 
 fn awkward(dtype: DType, as_column: bool) -> Array {
     let values = awkward_values(dtype);
@@ -45,7 +45,7 @@ fn compare(inputs: &[&Array], cases: Vec<(Op, Tensor)>, tally: &mut Tally) {
 
 fn for_every_type(percent_judged: usize, check: impl Fn(DType, &mut Tally)) {
     let mut tally = Tally::default();
-    check_all(DType::ALL, |&dtype| check(dtype, &mut tally));
+    check_all(REAL_TYPES, |&dtype| check(dtype, &mut tally));
     tally.assert_sharp(percent_judged);
 }
 
@@ -76,7 +76,7 @@ on_every_device!(
         for_every_type(97, |dtype, tally| {
             let x = awkward(dtype, false);
             let tensor = x.to_tensor();
-            let cases = DType::ALL.iter().flat_map(|&to| {
+            let cases = REAL_TYPES.iter().flat_map(|&to| {
                 [(Op::Astype(to), tensor.astype(to)), (Op::Bitcast(to), tensor.bitcast(to))]
             });
             compare(&[&x], cases.collect(), tally);
@@ -101,7 +101,7 @@ fn constants_give_what_data_gives() {
                 let [a, b] = [value, other].map(|value| Array::new(&[], dtype, [value]));
                 let (left, right) = (constant(value, dtype), constant(other, dtype));
                 let unary = Unary::ALL.iter().map(|&op| (Op::Unary(op), op.method()(&left)));
-                let casts = DType::ALL.iter().map(|&to| (Op::Astype(to), left.astype(to)));
+                let casts = REAL_TYPES.iter().map(|&to| (Op::Astype(to), left.astype(to)));
                 compare(&[&a], unary.chain(casts).collect(), tally);
                 let case = |&op: &Binary| (Op::Binary(op), op.method()(&left, (&right).into()));
                 compare(&[&a, &b], Binary::ALL.iter().map(case).collect(), tally);
@@ -112,7 +112,7 @@ fn constants_give_what_data_gives() {
 
 #[test]
 fn two_tensors_promote_as_in_jax() {
-    let pairs = DType::ALL.iter().flat_map(|&a| DType::ALL.iter().map(move |&b| (a, b)));
+    let pairs = REAL_TYPES.iter().flat_map(|&a| REAL_TYPES.iter().map(move |&b| (a, b)));
     check_all(pairs, |(a, b)| {
         let (x, y) = (Tensor::ones_with([1], a), Tensor::ones_with([1], b));
         let condition = Tensor::from([true]);

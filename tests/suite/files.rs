@@ -63,7 +63,7 @@ on_every_device!(
 
 #[test]
 fn reads_every_type_in_both_byte_orders() -> Result<()> {
-    let dtypes = DType::ALL.iter().filter(|&&dtype| dtype != DType::BF16);
+    let dtypes = crate::support::REAL_TYPES.iter().filter(|&&dtype| dtype != DType::BF16);
     let members = npz::load(fixture("types.npz"))?;
     assert_eq!(members.len(), 24);
     check_all(members.iter().zip(dtypes.flat_map(|&dtype| [dtype; 2])), |((name, x), dtype)| {
@@ -139,7 +139,7 @@ on_every_device!(
 
 #[test]
 fn refuses_other_kinds_of_array_by_name() {
-    check_all(["object", "structured", "string", "datetime", "complex"], |kind| {
+    check_all(["object", "structured", "string", "datetime"], |kind| {
         let result = Tensor::from_npy(&contents(&format!("{kind}.npy")));
         assert_malformed(result, &format!("a .npy file: {kind} "));
     });

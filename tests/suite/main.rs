@@ -6,6 +6,7 @@ mod support;
 
 mod accuracy;
 mod bad_input;
+mod complex;
 mod counts;
 mod creation;
 mod elementwise;

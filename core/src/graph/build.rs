@@ -13,7 +13,9 @@ use crate::kernel::Access;
 use crate::layout::lengths;
 use crate::routine::Routine;
 use crate::runtime::{Device, Storage, site_number};
-use crate::{BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, Site, UnaryOp, lock};
+use crate::{
+    BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, Site, UnaryOp, lock, refuse_complex,
+};
 
 impl Node {
     /// Holds `data`: row-major values that fill `shape`.
@@ -44,7 +46,16 @@ impl Node {
 
     /// Holds `value`, cast to `dtype`, everywhere.
     pub fn scalar(value: Number, shape: Shape, dtype: DType) -> Node {
-        Node::source(shape, dtype, None, State::Scalar(value.cast(dtype)))
+        Node::constant_on(None, value, shape, dtype)
+    }
+
+    fn constant_on(device: Option<Device>, value: Number, shape: Shape, dtype: DType) -> Node {
+        if !dtype.is_complex() || shape.size() == 0 {
+            return Node::source(shape, dtype, device, State::Scalar(value.cast(dtype)));
+        }
+        let part = |part| Node::constant_on(device.clone(), part, shape.clone(), dtype.real());
+        let parts = value.parts().into_iter().map(part).collect();
+        Node::pending(device, Op::Complex, parts, shape, dtype)
     }
 
     pub(crate) fn placeholder(shape: Shape, dtype: DType) -> Node {
@@ -57,8 +68,8 @@ impl Node {
         Node::derived_on(None, Op::Position, smallvec![], shape, dtype)
     }
 
-    fn constant_like(&self, value: Number, shape: Shape, dtype: DType) -> Node {
-        Node::source(shape, dtype, self.device().cloned(), State::Scalar(value.cast(dtype)))
+    pub(super) fn constant_like(&self, value: Number, shape: Shape, dtype: DType) -> Node {
+        Node::constant_on(self.device().cloned(), value, shape, dtype)
     }
 
     fn elementwise(op: Op, inputs: &[&Node], dtype: DType, folded: Option<Number>) -> Result<Node> {
@@ -93,16 +104,23 @@ impl Node {
         match self.as_scalar() {
             Some(Number::Bool(true)) => Ok(on_true.clone()),
             Some(_) => Ok(on_false.clone()),
+            None if on_true.dtype().is_complex() => {
+                Node::from_parts(|part| self.select(&on_true.part(part)?, &on_false.part(part)?))
+            }
             None => {
                 Node::elementwise(Op::Select, &[self, on_true, on_false], on_true.dtype(), None)
             }
         }
     }
 
-    /// Converts the values.
+    /// Converts the values. Of the real types, a complex one converts only to `Bool`.
     pub fn cast(&self, dtype: DType) -> Result<Node> {
         if dtype == self.dtype() {
             return Ok(self.clone());
+        } else if dtype.is_complex() {
+            return Node::from_parts(|part| self.part(part)?.cast(dtype.real()));
+        } else if self.dtype().is_complex() && dtype == DType::Bool {
+            return self.part(0)?.cast(dtype)?.binary(BinaryOp::Or, &self.part(1)?.cast(dtype)?);
         }
         Node::elementwise(Op::Cast, &[self], dtype, self.as_scalar())
     }
@@ -141,6 +159,11 @@ impl Node {
             if let Some(storage) = source.storage() {
                 return Ok(Node::stored(storage, shape, self.dtype(), self.device().cloned()));
             }
+        }
+        if let Some(parts) = source.pending_parts() {
+            return Node::from_parts(|part| {
+                parts[part].pinned_like(self)?.view(shape.clone(), layout.clone())
+            });
         }
         Node::derived(
             Op::View(LAYOUTS.intern(layout)),
@@ -188,7 +211,10 @@ impl Node {
         let (shape, dtype) = (self.shape().clone(), self.dtype());
         match self.storage() {
             Some(storage) => Ok(Node::stored(storage, shape, dtype, Some(device))),
-            None => self.copy_on(Some(device)),
+            None => match self.pending_parts() {
+                Some(parts) => Node::from_parts(|part| parts[part].pin(device.clone())),
+                None => self.copy_on(Some(device)),
+            },
         }
     }
 
@@ -233,6 +259,10 @@ impl Node {
     /// Folds the last axes away, leaving `shape`. They are not empty, and the
     /// type has at least 32 bits.
     pub fn reduce(&self, op: ReduceOp, shape: Shape) -> Result<Node> {
+        if op == ReduceOp::Sum && self.dtype().is_complex() {
+            return Node::from_parts(|part| self.part(part)?.reduce(op, shape.clone()));
+        }
+        refuse_complex(self.dtype())?;
         let dtype = if op.is_position() { DType::I32 } else { self.dtype() };
         match shape.size() == self.shape().size() {
             true if op.is_position() => Ok(self.constant_like(Number::Int(0), shape, dtype)),

@@ -7,6 +7,7 @@
 
 mod backlog;
 mod build;
+mod complex;
 mod snapshot;
 
 use std::sync::{Arc, Mutex};
@@ -52,6 +53,10 @@ pub(crate) enum Op {
     Select,
     Cast,
     Bitcast,
+    /// Pairs a real part with an imaginary part.
+    Complex,
+    /// The real part for 0, and the imaginary part for 1.
+    Part(usize),
     View(Layout),
     /// Inputs: the source, the indices and the site to blame. The layout leaves
     /// out the indexed axis, which has this `length` and `stride`.
@@ -78,7 +83,7 @@ type Inputs = SmallVec<[Node; 3]>;
 
 enum State {
     Pending(Recipe),
-    /// The same number everywhere.
+    /// The same real number everywhere.
     Scalar(Number),
     /// An argument of a function being traced.
     Placeholder,
@@ -132,6 +137,7 @@ impl Node {
         shape: Shape,
         dtype: DType,
     ) -> Result<Node> {
+        op.check_complex(&inputs, dtype)?;
         if shape.size() == 0 {
             return Ok(Node::source(shape, dtype, device, State::Stored(Storage::empty())));
         }
@@ -141,10 +147,14 @@ impl Node {
                 own.evaluate(&[input])?;
             }
         }
+        Ok(Node::pending(device, op, inputs, shape, dtype))
+    }
+
+    fn pending(device: Option<Device>, op: Op, inputs: Inputs, shape: Shape, dtype: DType) -> Node {
         let traced = inputs.iter().any(Node::is_traced);
         let backlog = Backlog::above(&inputs);
         let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: 0 }));
-        Ok(Node(Arc::new(Inner { shape, dtype, traced, device, state })))
+        Node(Arc::new(Inner { shape, dtype, traced, device, state }))
     }
 
     /// The length of each axis.
@@ -180,7 +190,7 @@ impl Node {
         }
     }
 
-    /// The number that it holds everywhere, if it is a constant.
+    /// The number that it holds everywhere, if it is a real constant.
     pub fn as_scalar(&self) -> Option<Number> {
         match *lock(&self.0.state) {
             State::Scalar(number) => Some(number),

@@ -163,7 +163,8 @@ impl Snapshot {
         }
         let mut found = Vec::new();
         for (id, entry) in entries.iter().enumerate().rev() {
-            let is_work = !entry.operands.is_empty() && !matches!(entry.op, Op::View(_));
+            let is_work =
+                !entry.operands.is_empty() && !matches!(entry.op, Op::View(_) | Op::Part(_));
             let is_small = entry.shape.size() <= limit
                 || matches!(entry.op, Op::Matmul { .. } | Op::Concat { .. } | Op::Routine(_));
             if !reached[id] {

@@ -74,8 +74,8 @@ impl fmt::Display for Fused {
             }?;
             writeln!(f, "{}", if value.level == Level::Element { ", each element" } else { "" })?;
         }
-        for (output, store) in kernel.program.stores.iter().enumerate() {
-            writeln!(f, "out{output} {} = v{}", at(store.access), store.value)?;
+        for store in &kernel.program.stores {
+            writeln!(f, "out{} {} = v{}", store.output, at(store.access), store.value)?;
         }
         Ok(())
     }

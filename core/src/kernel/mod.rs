@@ -54,7 +54,7 @@ pub struct Kernel {
     pub scalars: Vec<usize>,
     /// The buffers that are read. Two may be the same buffer.
     pub inputs: Vec<Binding>,
-    /// The buffers that are written, each by exactly one [`Store`].
+    /// The buffers that are written, each by one [`Store`] or by a pair of them.
     pub outputs: Vec<Binding>,
 }
 

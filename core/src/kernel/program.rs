@@ -10,7 +10,8 @@ pub type ValueId = usize;
 pub struct Program {
     /// Each value follows its operands, and each is used.
     pub values: Vec<Value>,
-    /// One for each of the kernel's outputs, in their order.
+    /// In the order of the kernel's outputs: one for each, or for a complex one
+    /// two, of its real and then its imaginary parts.
     pub stores: Vec<Store>,
 }
 
@@ -120,7 +121,9 @@ pub enum Instr {
 pub struct Store {
     /// What to write.
     pub value: ValueId,
-    /// Where to write it.
+    /// A position in the kernel's outputs.
+    pub output: usize,
+    /// Where in it to write.
     pub access: usize,
     /// `Row` to write once a row, `Element` to write at each element. The
     /// value's own level may be lower.
@@ -142,7 +145,7 @@ pub struct Pass {
 }
 
 impl Register {
-    /// The type that elements of `dtype` are computed in.
+    /// The type that elements of `dtype`, or their parts, are computed in.
     pub fn of(dtype: DType) -> Register {
         match dtype {
             DType::Bool => Register::Bool,
@@ -150,8 +153,8 @@ impl Register {
             DType::U8 | DType::U16 | DType::U32 => Register::U32,
             DType::I64 => Register::I64,
             DType::U64 => Register::U64,
-            DType::F16 | DType::BF16 | DType::F32 => Register::F32,
-            DType::F64 => Register::F64,
+            DType::F16 | DType::BF16 | DType::F32 | DType::Complex64 => Register::F32,
+            DType::F64 | DType::Complex128 => Register::F64,
         }
     }
 

@@ -133,6 +133,7 @@ fn own_cost(op: &Op) -> u32 {
     use UnaryOp::*;
     match op {
         Op::Input { .. } | Op::Scalar { .. } | Op::Position | Op::View(_) | Op::Bitcast => 0,
+        Op::Complex | Op::Part(_) => 0,
         Op::Unary(Neg | Abs | Not | IsNan | Floor | Ceil | Trunc | Round) => 1,
         Op::Unary(Sqrt) | Op::Binary(BinaryOp::Div) | Op::Gather { .. } => 3,
         Op::Unary(_) | Op::Binary(BinaryOp::Pow | BinaryOp::Rem) => 8,

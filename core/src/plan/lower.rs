@@ -2,6 +2,7 @@
 //!
 //! Narrow types are lowered here, once for all backends: they are computed in
 //! 32 bits, and wrapped or rounded after every op that could leave their range.
+//! So are complex types: each part is a real value with an access of its own.
 
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,9 @@ use crate::layout::merge_axes;
 use crate::routine::{Call, Routine};
 use crate::{BinaryOp, DType, Number, ReduceOp, UnaryOp, integer_range};
 
+/// 0 for the real part of a complex value, and 1 for the imaginary part.
+type Part = usize;
+
 struct Lowering<'a> {
     analysis: &'a Analysis,
     group: &'a Group,
@@ -25,7 +29,9 @@ struct Lowering<'a> {
     values: Vec<Value>,
     numbered: FxHashMap<Value, ValueId>,
     lowered: FxHashMap<Seen, ValueId>,
-    accesses: Vec<AccessId>,
+    /// The members that are complex. Their parts are lowered when they are asked for.
+    complex: FxHashMap<Seen, &'a Member>,
+    accesses: Vec<(AccessId, Option<Part>)>,
     gather_axes: Vec<GatherAxis>,
     scalars: Vec<usize>,
     inputs: Vec<EntryId>,
@@ -49,6 +55,7 @@ pub(super) fn lower(analysis: &Analysis, group: &Group) -> Task {
         values: Vec::new(),
         numbered: FxHashMap::default(),
         lowered: FxHashMap::default(),
+        complex: FxHashMap::default(),
         accesses: Vec::new(),
         gather_axes: Vec::new(),
         scalars: Vec::new(),
@@ -56,15 +63,14 @@ pub(super) fn lower(analysis: &Analysis, group: &Group) -> Task {
     };
     let matmul = group.matmul.map(|entry| lowering.matmul(entry));
     for member in group.members.iter().rev() {
-        let value = lowering.member(member);
-        lowering.lowered.insert(member.value, value);
+        if analysis.entries[member.value.entry].dtype.is_complex() {
+            lowering.complex.insert(member.value, member);
+        } else {
+            let value = lowering.member(member);
+            lowering.lowered.insert(member.value, value);
+        }
     }
-    let stores = group.stores.iter().map(|store| Store {
-        value: lowering.operand(store.value),
-        access: position_in(&mut lowering.accesses, store.target_access),
-        level: lowering.level(store.target_access),
-    });
-    let stores = stores.collect();
+    let stores = lowering.stores();
     let (kept, reduced, accesses) = lowering.final_grid();
 
     let writes: Vec<EntryId> = group.stores.iter().map(|store| store.target).collect();
@@ -98,8 +104,8 @@ fn call(analysis: &Analysis, id: EntryId, routine: &Routine) -> Task {
 }
 
 /// Where `item` is in `list`, to which it is added if need be.
-fn position_in(list: &mut Vec<usize>, item: usize) -> usize {
-    list.iter().position(|&known| known == item).unwrap_or_else(|| {
+fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1
     })
@@ -154,7 +160,12 @@ impl Lowering<'_> {
             let slot = position_in(&mut self.scalars, slot);
             return self.emit(Instr::Scalar { slot }, entry.dtype);
         }
-        let access = position_in(&mut self.accesses, seen.access);
+        self.load(seen, None)
+    }
+
+    fn load(&mut self, seen: Seen, part: Option<Part>) -> ValueId {
+        let entry = &self.analysis.entries[seen.entry];
+        let access = position_in(&mut self.accesses, (seen.access, part));
         let instr = match entry.op {
             Op::Position => Instr::Position { access },
             _ => Instr::Load { input: position_in(&mut self.inputs, seen.entry), access },
@@ -162,8 +173,66 @@ impl Lowering<'_> {
         self.emit_at(self.level(seen.access), instr, entry.dtype)
     }
 
+    /// One part of a complex value, from the pair, gather or buffer behind its views.
+    fn part(&mut self, mut seen: Seen, part: Part) -> ValueId {
+        while let Some(&member) = self.complex.get(&seen) {
+            let operands = member.operands(self.analysis);
+            match self.analysis.entries[seen.entry].op {
+                Op::Complex => return self.operand(operands[part]),
+                Op::Gather { length, stride, .. } => {
+                    let [index, site] = [0, 1].map(|at| self.operand(operands[at]));
+                    let axis = GatherAxis { length, stride: 2 * stride };
+                    return self.gather(member, axis, index, site, Some(part));
+                }
+                _ => seen = operands[0],
+            }
+        }
+        self.load(seen, Some(part))
+    }
+
+    fn gather(
+        &mut self,
+        member: &Member,
+        axis: GatherAxis,
+        index: ValueId,
+        site: ValueId,
+        part: Option<Part>,
+    ) -> ValueId {
+        let entry = &self.analysis.entries[member.value.entry];
+        let input = position_in(&mut self.inputs, entry.operands[0]);
+        let access = position_in(&mut self.accesses, (member.reads[1], part));
+        self.gather_axes.push(axis);
+        let gather = Instr::Gather { input, access, axis: self.gather_axes.len() - 1, index, site };
+        self.emit_at(self.level(member.reads[1]), gather, entry.dtype)
+    }
+
+    fn stores(&mut self) -> Vec<Store> {
+        let mut stores = Vec::new();
+        for (output, store) in self.group.stores.iter().enumerate() {
+            let is_complex = self.analysis.entries[store.target].dtype.is_complex();
+            let parts: &[Option<Part>] = if is_complex { &[Some(0), Some(1)] } else { &[None] };
+            for &part in parts {
+                let value = match part {
+                    Some(part) => self.part(store.value, part),
+                    None => self.operand(store.value),
+                };
+                let access = position_in(&mut self.accesses, (store.target_access, part));
+                stores.push(Store {
+                    value,
+                    output,
+                    access,
+                    level: self.level(store.target_access),
+                });
+            }
+        }
+        stores
+    }
+
     fn member(&mut self, member: &Member) -> ValueId {
         let entry = &self.analysis.entries[member.value.entry];
+        if let Op::Part(part) = entry.op {
+            return self.part(member.operands(self.analysis)[0], part);
+        }
         let operands: Vec<ValueId> =
             member.operands(self.analysis).into_iter().map(|seen| self.operand(seen)).collect();
         let operand_dtype = || self.analysis.entries[entry.operands[0]].dtype;
@@ -190,12 +259,7 @@ impl Lowering<'_> {
                 self.emit(Instr::Bitcast { from: operand_dtype(), to: dtype, value }, dtype)
             }
             (&Op::Gather { length, stride, .. }, &[index, site]) => {
-                let input = position_in(&mut self.inputs, entry.operands[0]);
-                let access = position_in(&mut self.accesses, member.reads[1]);
-                self.gather_axes.push(GatherAxis { length, stride });
-                let gather =
-                    Instr::Gather { input, access, axis: self.gather_axes.len() - 1, index, site };
-                self.emit_at(self.level(member.reads[1]), gather, dtype)
+                self.gather(member, GatherAxis { length, stride }, index, site, None)
             }
             (&Op::Reduce(op), &[row]) => self.emit(Instr::Reduce(op, row), dtype),
             (&Op::Reduce(op), &[first, ref rest @ ..]) => {
@@ -273,17 +337,19 @@ impl Lowering<'_> {
     fn final_grid(&self) -> (Vec<u64>, Vec<u64>, Vec<Access>) {
         let grid = &self.group.grid;
         let is_walked =
-            |axis: usize| self.accesses.iter().any(|&id| grid.accesses[id].strides[axis] != 0);
+            |axis: usize| self.accesses.iter().any(|&(id, _)| grid.accesses[id].strides[axis] != 0);
         let axes = (0..grid.lengths.len()).filter(|&axis| self.reduces || is_walked(axis));
         let (reduced, kept): (Vec<usize>, Vec<usize>) =
             axes.partition(|&axis| self.reduces && grid.is_reduced[axis]);
         let order = || kept.iter().chain(&reduced);
         let mut lengths: Vec<u64> = order().map(|&axis| grid.lengths[axis]).collect();
-        let mut accesses: Vec<Access> =
-            self.accesses.iter().map(|&id| grid.accesses[id].clone()).collect();
-        for access in &mut accesses {
-            access.strides = order().map(|&axis| access.strides[axis]).collect();
-        }
+        let in_components = |&(id, part): &(AccessId, Option<Part>)| {
+            let Access { offset, strides } = &grid.accesses[id];
+            let (extent, first) = part.map_or((1, 0), |part| (2, part as i64));
+            let strides = order().map(|&axis| extent * strides[axis]).collect();
+            Access { offset: extent * offset + first, strides }
+        };
+        let mut accesses: Vec<Access> = self.accesses.iter().map(in_components).collect();
         if kept.is_empty() {
             lengths.insert(0, 1);
             accesses.iter_mut().for_each(|access| access.strides.insert(0, 0));

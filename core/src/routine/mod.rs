@@ -28,6 +28,13 @@ pub enum Routine {
     Fft(Fft),
 }
 
+impl Routine {
+    /// Whether its operands and result may be complex. It then sees their parts interleaved.
+    pub(crate) fn takes_complex(&self) -> bool {
+        matches!(self, Routine::Fft(_))
+    }
+}
+
 /// A routine and the contents of its buffers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {

@@ -89,7 +89,7 @@ pub(super) fn merge_step() -> Step {
     let kernel = Kernel {
         program: Program {
             values,
-            stores: vec![Store { value: 4, access: each_word, level: Level::Row }],
+            stores: vec![Store { value: 4, output: 0, access: each_word, level: Level::Row }],
         },
         kept: vec![words.len],
         reduced: Vec::new(),

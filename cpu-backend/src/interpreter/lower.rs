@@ -103,11 +103,8 @@ pub fn lower(
         lowering.pass(pass)?;
     }
     lowering.values(remaining)?;
-    for (output, store) in program.stores.iter().enumerate() {
-        if store.level != Level::Element {
-            lowering.store(output, store)?;
-        }
-    }
+    lowering
+        .stores(program.stores.iter().filter(|store| store.level != Level::Element).collect())?;
     Ok(lowering.listing)
 }
 
@@ -155,9 +152,7 @@ impl Lowering<'_> {
             self.listing.cost += if op.is_position() { MEMORY } else { 1 };
             self.push(Node { work: Work::Absorb, run: loops.absorb, operands });
         }
-        for &output in &pass.stores {
-            self.store(output, &program.stores[output])?;
-        }
+        self.stores(pass.stores.iter().map(|&store| &program.stores[store]).collect())?;
         if !self.layout.has_whole_rows {
             self.begin_segment();
             let states = folds.iter().map(|&(.., loops, slot)| State {
@@ -293,12 +288,42 @@ impl Lowering<'_> {
         self.widen(slot, dtype)
     }
 
-    fn store(&mut self, output: usize, store: &Store) -> Result<()> {
-        let dtype = self.kernel.outputs[output].dtype;
+    fn stores(&mut self, stores: Vec<&Store>) -> Result<()> {
+        stores.chunk_by(|a, b| a.output == b.output).try_for_each(|together| match *together {
+            [first, second] if self.are_interleaved(first, second) => {
+                self.store_pair(first, second)
+            }
+            _ => together.iter().try_for_each(|store| self.store(store)),
+        })
+    }
+
+    /// Whether two stores take turns to fill each line of a tile.
+    fn are_interleaved(&self, first: &Store, second: &Store) -> bool {
+        let [a, b] = [first, second].map(|store| &self.kernel.accesses[store.access]);
+        (a.offset + 1, &a.strides, first.level) == (b.offset, &b.strides, second.level)
+            && self.layout.strides(&a.strides).1 == 2
+            && self.kernel.outputs[first.output].dtype.size() >= 4
+    }
+
+    fn store_pair(&mut self, first: &Store, second: &Store) -> Result<()> {
+        let size = self.kernel.outputs[first.output].dtype.size();
+        let source = Source::Buffer(self.kernel.inputs.len() + first.output);
+        let target = self.bind(source, self.kernel.accesses[first.access].clone(), size);
+        let mut operands = smallvec![target];
+        for store in [first, second] {
+            operands.push(self.vector(self.slot(store.value)?, self.form(target)));
+        }
+        let run = strided::interleave(self.level, size);
+        self.push(Node { work: Work::Strided(Detail::None), run, operands });
+        Ok(())
+    }
+
+    fn store(&mut self, store: &Store) -> Result<()> {
+        let dtype = self.kernel.outputs[store.output].dtype;
         let value = self.narrow(self.slot(store.value)?, dtype);
         let (form, access) =
             (self.layout.form(store.level), self.kernel.accesses[store.access].clone());
-        let source = Source::Buffer(self.kernel.inputs.len() + output);
+        let source = Source::Buffer(self.kernel.inputs.len() + store.output);
         let place = &mut self.listing.places[value];
         if self.outputs == Outputs::Separate
             && matches!(place.home, Home::Register)

@@ -26,6 +26,12 @@ pub fn copy(level: SimdLevel, size: usize) -> LoopFn {
     for_size!(size, T => level.compile::<Move<T>>())
 }
 
+/// Writes two contiguous inputs, of 4 or 8 bytes an element, by turns along each
+/// line. The output's slot is that of the first, so its lanes are 2 apart.
+pub fn interleave(level: SimdLevel, size: usize) -> LoopFn {
+    for_size!(size, T => level.compile::<Interleave<T>>(); 4 u32, _ u64)
+}
+
 /// Takes the source at index 0, the index, and the site to blame for a bad one.
 pub fn gather(size: usize, index: Register) -> LoopFn {
     match index {
@@ -72,6 +78,10 @@ impl<T: Copy> Loop for Move<T> {
                         to.write(line, lanes).fill(value);
                     }
                     (1, -1) => (0..lanes).for_each(|lane| *target.add(lane) = *source.sub(lane)),
+                    // A part of complex values. With the step known, the loop is vectorised.
+                    (1, 2) if size_of::<T>() >= 4 => {
+                        (0..lanes).for_each(|lane| *target.add(lane) = *source.add(2 * lane));
+                    }
                     (_, step) => {
                         // The lines of a transpose are too far apart for the processor to foresee.
                         if step == 1 {
@@ -79,6 +89,26 @@ impl<T: Copy> Loop for Move<T> {
                         }
                         (0..lanes).for_each(|lane| *to.at::<T>(line, lane) = *from.at(line, lane));
                     }
+                }
+            }
+        }
+    }
+}
+
+struct Interleave<T>(PhantomData<T>);
+
+impl<T: Copy> Loop for Interleave<T> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
+        let [to, first, second] = [0, 1, 2].map(|position| call.operand(position));
+        for line in 0..call.lines {
+            let target = to.line::<T>(line);
+            let (first, second) = (first.line::<T>(line), second.line::<T>(line));
+            for lane in 0..call.lanes {
+                // SAFETY: the caller vouches for the slots, and for the element after each output.
+                unsafe {
+                    let pair = (*first.add(lane), *second.add(lane));
+                    (*target.add(2 * lane), *target.add(2 * lane + 1)) = pair;
                 }
             }
         }

@@ -18,7 +18,8 @@ fn kernel(
     let mut strides = dense_strides(&kept);
     strides.resize(kept.len() + reduced.len(), 0);
     accesses.push(Access { offset: 0, strides });
-    let store = Store { value: values.len() - 1, access: inputs.len(), level: Level::Row };
+    let store =
+        Store { value: values.len() - 1, output: 0, access: inputs.len(), level: Level::Row };
     let values = values.iter().map(|&(instr, level)| Value { instr, register, level }).collect();
     let outputs = vec![Binding { dtype: register.dtype(), len: kept.iter().product() }];
     let program = Program { values, stores: vec![store] };

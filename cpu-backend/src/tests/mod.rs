@@ -132,7 +132,8 @@ impl Sketch {
         let kernel = &mut self.step.kernel;
         let len = kernel.rows() * if level == Level::Row { 1 } else { kernel.row_length() };
         kernel.outputs.push(Binding { dtype, len });
-        kernel.program.stores.push(Store { value, access, level });
+        let output = kernel.program.stores.len();
+        kernel.program.stores.push(Store { value, output, access, level });
     }
 
     /// Stores once a row, in order.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use warpweft::{DType, Device, Result, Tensor, npz, onnx};
 
 use super::{fixture, load, run};
-use crate::support::{allowing_fallback, assert_close, assert_exact, check_all};
+use crate::support::{REAL_TYPES, allowing_fallback, assert_close, assert_exact, check_all};
 
 /// The same values as `f64`, which holds all of the fixtures' exactly.
 fn widened(tensor: &Tensor) -> Tensor {
@@ -87,7 +87,7 @@ on_every_device!(
     fn every_tensor_encoding_is_read() -> Result<()> {
         let outputs = load("encodings")?.run([("x", Tensor::zeros([3]))])?;
         assert_exact("f16 in int32_data", &outputs[0].1, &[1.5f32, -3.0, 0.25]);
-        assert_eq!(outputs.len(), 1 + 2 * DType::ALL.len() + 2);
+        assert_eq!(outputs.len(), 1 + 2 * REAL_TYPES.len() + 2);
         check_all(&outputs[1..], |(name, got)| {
             let source = Tensor::from([0i64, 1, -3]).to_device(&Device::cpu());
             let expected = source.astype(got.dtype().unwrap());

@@ -7,6 +7,7 @@ use super::program::{Early, Input, Line};
 use crate::reference::{
     Array, Hardware, Op, Tally, Value, broadcast_shapes, is_float, limits, round,
 };
+use crate::support::REAL_TYPES;
 use crate::support::awkward_values;
 
 /// How large a program's arrays are.
@@ -39,7 +40,7 @@ impl Builder {
         let mut dtype = || match rng.u8(..10) {
             0..3 => DType::F32,
             3 => DType::I32,
-            _ => DType::ALL[rng.usize(..DType::ALL.len())],
+            _ => REAL_TYPES[rng.usize(..REAL_TYPES.len())],
         };
         let palette = (0..count).map(|_| dtype()).collect();
         let has_awkward_data = rng.u8(..4) == 0;

@@ -9,6 +9,7 @@ use super::program::{Early, Input, Mode, Program};
 use crate::reference::{
     Array, Binary, Fold, Hardware, Op, Reduced, Unary, Value, broadcast_shapes, limits,
 };
+use crate::support::REAL_TYPES;
 
 /// A kind of program.
 pub struct Family {
@@ -117,7 +118,7 @@ fn choose(b: &mut Builder, x: usize) -> Option<usize> {
 }
 
 fn convert(b: &mut Builder, x: usize) -> Option<usize> {
-    let dtype = if b.rng.bool() { b.dtype() } else { b.pick(DType::ALL) };
+    let dtype = if b.rng.bool() { b.dtype() } else { b.pick(REAL_TYPES) };
     let is_same_size = dtype.size() == b.arrays[x].dtype.size();
     let op = if is_same_size && b.rng.bool() { Op::Bitcast(dtype) } else { Op::Astype(dtype) };
     b.push(op, &[x])
@@ -250,7 +251,7 @@ fn take(b: &mut Builder, x: usize) -> Option<usize> {
             (Op::TakeAlongAxis(written), indices(b, &own)?)
         }
         2 => {
-            let (line, dtype) = (b.recent(), b.pick(&DType::ALL[1..9]));
+            let (line, dtype) = (b.recent(), b.pick(&REAL_TYPES[1..9]));
             taken(b, &b.shape_of(line))?;
             let mode = b.pick(&[IndexMode::Clip, IndexMode::Wrap]);
             (Op::Take(written, mode), b.push(Op::Astype(dtype), &[line])?)

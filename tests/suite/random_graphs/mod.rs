@@ -14,7 +14,7 @@ use std::ops::Range;
 use warpweft::{Backend, Device, DeviceOptions, with_device};
 
 use crate::reference::{Binary, Hardware, Op, Tally, Unary, Value};
-use crate::support::Target;
+use crate::support::{REAL_TYPES, Target};
 use builder::Scale;
 use generate::{Family, generate};
 use program::{Input, Program};
@@ -152,7 +152,7 @@ fn the_default_graphs_use_every_op_and_type() {
     }
     let other_ops = 29;
     let functions = Unary::ALL.len() + Binary::ALL.len() + crate::reference::Fold::ALL.len();
-    assert_eq!(seen.len(), warpweft::DType::ALL.len() + functions + other_ops, "{seen:?}");
+    assert_eq!(seen.len(), REAL_TYPES.len() + functions + other_ops, "{seen:?}");
 }
 
 /// Stands in for a library that adds where it should multiply.

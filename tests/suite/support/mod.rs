@@ -10,3 +10,6 @@ pub use assertions::{assert_close, assert_exact, check_all, panic_message};
 pub use cases::{Case, check_cases};
 pub use devices::{Target, allowing_fallback, fresh_device};
 pub use samples::awkward_values;
+
+/// The types that the reference evaluator has. `complex.rs` checks the other two.
+pub const REAL_TYPES: &[warpweft::DType] = warpweft::DType::ALL.split_last_chunk::<2>().unwrap().0;

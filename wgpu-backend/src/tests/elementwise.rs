@@ -17,7 +17,8 @@ fn every_type_moves_through_every_layout() {
         ("reversed into a ragged piece", [3, 7], false, (40, [-9, -1]), (3, [10, 1]), 33),
         ("transposed", [5, 9], false, (0, [1, 5]), (0, [9, 1]), 45),
     ];
-    for (&dtype, case) in DType::ALL.iter().flat_map(|dtype| cases.map(|case| (dtype, case))) {
+    let real = DType::ALL.iter().filter(|dtype| !dtype.is_complex());
+    for (&dtype, case) in real.flat_map(|dtype| cases.map(|case| (dtype, case))) {
         let (name, grid, quads, from, to, len) = case;
         let values: Vec<u64> = (0..47).map(|n| from_integer(dtype, n % 7 * (23 - n))).collect();
         let mut sketch = Sketch::new(&grid, &[]);

@@ -107,7 +107,7 @@ fn every_variant_in_every_layout() {
 
 #[test]
 fn every_type_tiled_and_as_dot_products() {
-    for &dtype in DType::ALL.iter().filter(|&&dtype| dtype != Bool) {
+    for &dtype in DType::ALL.iter().filter(|&&dtype| dtype != Bool && !dtype.is_complex()) {
         check(dtype, &[], [19, 1030, 21], [Plain, Transposed]);
         check(dtype, &[], [19, 36, 1], [Plain, Plain]);
     }

@@ -159,7 +159,8 @@ impl Sketch {
     pub fn store_at(&mut self, value: ValueId, output: Binding, offset: i64, strides: &[i64]) {
         let (access, level) = self.access(offset, strides);
         self.step.kernel.outputs.push(output);
-        self.step.kernel.program.stores.push(Store { value, access, level });
+        let output = self.step.kernel.program.stores.len();
+        self.step.kernel.program.stores.push(Store { value, output, access, level });
     }
 
     /// Stores to a new row-major output, at each element if the value changes at each.
