@@ -22,3 +22,4 @@ mod random_graphs;
 mod reference;
 #[cfg(feature = "wgpu")]
 mod sharing;
+mod sort;

@@ -24,6 +24,7 @@ use crate::kernel::Binding;
 pub enum Routine {
     Scan(Scan),
     Sort(Sort),
+    Search(Search),
     Scatter(Scatter),
     Fft(Fft),
 }
@@ -78,6 +79,7 @@ impl fmt::Display for Routine {
         match self {
             Routine::Scan(scan) => scan.fmt(f),
             Routine::Sort(sort) => sort.fmt(f),
+            Routine::Search(search) => search.fmt(f),
             Routine::Scatter(scatter) => scatter.fmt(f),
             Routine::Fft(fft) => fft.fmt(f),
         }

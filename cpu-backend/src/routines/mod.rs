@@ -30,6 +30,7 @@ impl RoutineStep {
         let runnable = match &call.routine {
             Routine::Scan(scan) => scan::prepare(scan, call, level),
             Routine::Sort(sort) => sort::prepare(sort, call, level),
+            Routine::Search(search) => sort::prepare_search(search, call),
             Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),
             Routine::Fft(fft) => fft::prepare(fft, call, level),
         }?;

@@ -75,6 +75,19 @@ macro_rules! instruction_sets {
                     Set::Baseline => portable::<L>(),
                 }
             }
+
+            /// Runs `work`, which must be `#[inline(always)]`, compiled for this level.
+            #[inline(always)]
+            pub fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
+                match self.0 {
+                    $($(#[$only])? Set::$variant => {
+                        // SAFETY: a `SimdLevel` is only made for an available set.
+                        pulp::Simd::vectorize(unsafe { <$isa>::assume() }, work)
+                    })*
+                    #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
+                    Set::Baseline => work(),
+                }
+            }
         }
     };
 }

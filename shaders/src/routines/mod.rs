@@ -13,6 +13,7 @@ pub fn generate(call: &Call, target: &Target) -> Result<Job, String> {
     match &call.routine {
         Routine::Scan(scan) => scan::generate(scan, call, target),
         Routine::Sort(sort) => sort::generate(sort, call, target),
+        Routine::Search(search) => sort::generate_search(search, call),
         Routine::Scatter(scatter) => scatter::generate(scatter, call, target),
         Routine::Fft(fft) => fft::generate(fft, call, target),
     }
