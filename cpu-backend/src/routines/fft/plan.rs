@@ -1,0 +1,87 @@
+//! rustfft's plans, and a bounded cache of them that all devices share.
+
+use std::any::{Any, TypeId};
+use std::f64::consts::TAU;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use rustfft::num_complex::Complex;
+use rustfft::{FftDirection, FftNum, FftPlanner};
+use warpweft_core::cache::BoundedCache;
+use warpweft_core::{ErrorKind, Result, lock};
+
+/// The points in each of the cache's two generations.
+const CACHED_POINTS: usize = 1 << 22;
+/// What a plan counts for beside its points, which bounds the number of short ones.
+const PLAN_OVERHEAD: usize = 1 << 14;
+/// The most complex values for each point that planning allocates, as Bluestein's algorithm does.
+const PLANNING_VALUES: u64 = 12;
+
+/// `f32` or `f64`.
+pub trait Precision: FftNum + bytemuck::Pod {
+    fn nearest(value: f64) -> Self;
+}
+
+impl Precision for f32 {
+    fn nearest(value: f64) -> f32 {
+        value as f32
+    }
+}
+
+impl Precision for f64 {
+    fn nearest(value: f64) -> f64 {
+        value
+    }
+}
+
+/// What a plan is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Purpose {
+    /// The length of the complex transform.
+    pub length: usize,
+    pub is_inverse: bool,
+    /// Whether each complex value stands for two neighbouring real ones.
+    pub is_packed: bool,
+}
+
+pub struct Plan<T> {
+    pub complex: Arc<dyn rustfft::Fft<T>>,
+    /// If packed, `-i` times each power of the real transform's root, to a quarter of a turn.
+    pub twiddles: Vec<Complex<T>>,
+}
+
+type Cache = BoundedCache<(TypeId, Purpose), Arc<dyn Any + Send + Sync>>;
+
+static PLANS: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(CACHED_POINTS)));
+
+impl<T: Precision> Plan<T> {
+    pub fn cached(purpose: Purpose) -> Result<Arc<Plan<T>>> {
+        let key = (TypeId::of::<T>(), purpose);
+        let known = lock(&PLANS).get(&key);
+        if let Some(plan) = known.and_then(|plan| plan.downcast().ok()) {
+            return Ok(plan);
+        }
+        check_memory(purpose.length as u64 * PLANNING_VALUES * size_of::<Complex<T>>() as u64)?;
+        let plan = Arc::new(Plan::new(purpose));
+        lock(&PLANS).insert(key, plan.clone(), purpose.length + PLAN_OVERHEAD);
+        Ok(plan)
+    }
+
+    fn new(Purpose { length, is_inverse, is_packed }: Purpose) -> Plan<T> {
+        let (direction, sign) =
+            if is_inverse { (FftDirection::Inverse, 1.0) } else { (FftDirection::Forward, -1.0) };
+        let twiddle = |power: usize| {
+            let (sine, cosine) = libm::sincos(sign * TAU * power as f64 / (2 * length) as f64);
+            Complex::new(T::nearest(sine), T::nearest(-cosine))
+        };
+        let twiddles = (0..if is_packed { length / 2 + 1 } else { 0 }).map(twiddle).collect();
+        Plan { complex: FftPlanner::new().plan_fft(length, direction), twiddles }
+    }
+}
+
+/// rustfft aborts if it cannot allocate, so ask first in a way that can fail.
+fn check_memory(bytes: u64) -> Result<()> {
+    let mut trial = Vec::<u8>::new();
+    let fits = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
+    std::hint::black_box(&trial);
+    if fits { Ok(()) } else { Err(ErrorKind::OutOfMemory { backend: "cpu", bytes }.into()) }
+}
