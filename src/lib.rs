@@ -24,6 +24,7 @@ mod device;
 mod display;
 mod element;
 mod eval;
+pub mod fft;
 mod files;
 #[cfg(feature = "wgpu")]
 pub mod gpu;

@@ -11,6 +11,7 @@ mod counts;
 mod creation;
 mod elementwise;
 mod evaluation;
+mod fft;
 mod files;
 mod known_faults;
 mod onnx;

@@ -97,7 +97,8 @@ unsafe fn copy_lines<const BYTES: usize>(
     let copy_block = |first: usize, count: usize| {
         for line in 0..lines {
             for at in first..first + count {
-                let (read, write) = (line * from_line + at * from_step, line * to_line + at * to_step);
+                let (read, write) =
+                    (line * from_line + at * from_step, line * to_line + at * to_step);
                 // SAFETY: the caller's promise. Arrays of bytes need no alignment.
                 unsafe { *to.add(write) = *from.add(read) };
             }

@@ -48,7 +48,8 @@ impl<T: Precision> Transform<T> {
 
     pub fn run(&self, from: &[u8], to: &mut [u8], work: &mut [u8]) {
         let complex = &self.plan.complex;
-        let (scratch, work) = cast_slice_mut(work).split_at_mut(complex.get_immutable_scratch_len());
+        let (scratch, work) =
+            cast_slice_mut(work).split_at_mut(complex.get_immutable_scratch_len());
         let mut transform = |from: &[Complex<T>], to: &mut [Complex<T>]| {
             complex.process_immutable_with_scratch(from, to, scratch);
         };
@@ -56,7 +57,9 @@ impl<T: Precision> Transform<T> {
             FftForm::Complex => {
                 transform(cast_slice(from), cast_slice_mut(to));
                 if self.scale != T::one() {
-                    cast_slice_mut(to).iter_mut().for_each(|part: &mut T| *part = *part * self.scale);
+                    cast_slice_mut(to)
+                        .iter_mut()
+                        .for_each(|part: &mut T| *part = *part * self.scale);
                 }
             }
             FftForm::HalfToReal => {
@@ -130,7 +133,13 @@ impl<T: Precision> Transform<T> {
 
     /// Turns bins 1 and up of a packed spectrum into the real one's, or with `odd_scale`
     /// negative turns them back. Each pair of bins `k` and `length - k` makes the same pair.
-    fn mix_mirrored(&self, from: &[Complex<T>], to: &mut [Complex<T>], even_scale: T, odd_scale: T) {
+    fn mix_mirrored(
+        &self,
+        from: &[Complex<T>],
+        to: &mut [Complex<T>],
+        even_scale: T,
+        odd_scale: T,
+    ) {
         let mix = |low: Complex<T>, high: Complex<T>, twiddle: Complex<T>| {
             let even = (low + high.conj()).scale(even_scale);
             let odd = (low - high.conj()).scale(odd_scale) * twiddle;

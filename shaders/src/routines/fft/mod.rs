@@ -33,9 +33,11 @@ pub fn generate(fft: &Fft, call: &Call, target: &Target) -> Result<Job, String> 
     // Partial results can be several times the input's size, so take as many lines as fit.
     let slab_bytes = padded * inner * COMPLEX_BYTES;
     let has_partials = !is_direct || spans.len() > 1;
-    let slabs = if has_partials { (target.binding_bytes / slab_bytes).clamp(1, outer) } else { outer };
+    let slabs =
+        if has_partials { (target.binding_bytes / slab_bytes).clamp(1, outer) } else { outer };
     let mut passes = Passes::new(spans, slabs * slab_bytes);
-    let weights = if is_direct { None } else { Some(bluestein_weights(&mut passes, points, padded)?) };
+    let weights =
+        if is_direct { None } else { Some(bluestein_weights(&mut passes, points, padded)?) };
 
     let sign = if fft.is_inverse { -1.0 } else { 1.0 };
     for first in (0..outer).step_by(slabs as usize) {

@@ -49,7 +49,16 @@ impl Source {
     /// Complex lines, read as they are.
     pub fn plain(slot: Slot, length: u64) -> Source {
         let (is_real, is_half) = (false, false);
-        Source { slot, start: 0, length, points: length, is_real, is_half, sign: 1.0, weights: None }
+        Source {
+            slot,
+            start: 0,
+            length,
+            points: length,
+            is_real,
+            is_half,
+            sign: 1.0,
+            weights: None,
+        }
     }
 }
 
@@ -96,7 +105,12 @@ impl Passes {
     }
 
     /// Adds every pass of a transform of `lines`, whose length is the product of the spans.
-    pub fn transform(&mut self, lines: Lines, mut source: Source, sink: Sink) -> Result<(), String> {
+    pub fn transform(
+        &mut self,
+        lines: Lines,
+        mut source: Source,
+        sink: Sink,
+    ) -> Result<(), String> {
         let first_turn = usize::from(self.spares[0] == Some(source.slot));
         let (mut done, last) = (1, self.spans.len() - 1);
         for turn in 0..last {
