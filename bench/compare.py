@@ -1,4 +1,4 @@
-"""Times Warpweft's CPU backend beside NumPy, JAX and ONNX Runtime.
+"""Times Warpweft's CPU backend beside NumPy, SciPy, JAX and ONNX Runtime.
 
 Usage: python bench/compare.py [NAME ...] [--rounds N]
 
@@ -38,7 +38,7 @@ def peer_call(peer: str, name: str) -> Callable[[], object]:
         return partial(session.run, None, minilm.random_tokens(1, 128))
     workload = WORKLOADS[name]
     inputs = workload.random_inputs()
-    if peer == "NumPy":
+    if peer == workload.eager_peer:
         return partial(workload.compute, np, *inputs)
 
     import jax  # Here, so that its threads exist only in its own turn.
@@ -83,7 +83,9 @@ def readable(ms: float) -> str:
 
 def compare(command: str, name: str, rounds: int) -> str:
     """A row of the table."""
-    peers = ["ONNX Runtime"] if name == "minilm" else ["NumPy", "JAX"]
+    peers = (
+        ["ONNX Runtime"] if name == "minilm" else [WORKLOADS[name].eager_peer, "JAX"]
+    )
     theirs: dict[str, list[float]] = {peer: [] for peer in peers}
     turns = []
     for _ in range(rounds):

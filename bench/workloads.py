@@ -1,10 +1,12 @@
 """The peers' form of each workload in `native/src/bench/workloads.rs`."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.fft
 from numpy.typing import NDArray
 
 # NumPy or jax.numpy, and an array of either.
@@ -18,11 +20,15 @@ class Workload:
     # The shape and the range of each input.
     inputs: list[tuple[tuple[int, ...], float, float]]
     read_back: bool = False
+    # Each pair of values along the last axis makes one, if this is complex.
+    dtype: type[np.generic] = np.float32
+    # The peer that `compute` calls when it is given NumPy.
+    eager_peer: str = "NumPy"
 
-    def random_inputs(self) -> list[NDArray[np.float32]]:
+    def random_inputs(self) -> list[NDArray[np.generic]]:
         generator = np.random.default_rng(0)
         return [
-            generator.uniform(low, high, shape).astype(np.float32)
+            generator.uniform(low, high, shape).astype(np.float32).view(self.dtype)
             for shape, low, high in self.inputs
         ]
 
@@ -56,6 +62,10 @@ def sgemm(xp: Module, a: Array, b: Array) -> Array:
     return a @ b
 
 
+def fft(xp: Module, x: Array) -> Array:
+    return scipy.fft.fft(x, workers=os.cpu_count()) if xp is np else xp.fft.fft(x)
+
+
 def tiny(xp: Module, a: Array, b: Array) -> Array:
     return xp.tanh(a * b + 1).sum()
 
@@ -69,5 +79,8 @@ WORKLOADS = {
     "n-body": Workload(n_body, [((2048,), -1, 1)] * 3),
     "heat": Workload(heat, [((2048, 2048), 0, 1)]),
     "sgemm": Workload(sgemm, [((1024, 1024), -1, 1)] * 2),
+    "fft": Workload(
+        fft, [((256, 2 * 4096), -1, 1)], dtype=np.complex64, eager_peer="SciPy"
+    ),
     "tiny": Workload(tiny, [((64,), -1, 1)] * 2, read_back=True),
 }

@@ -114,7 +114,6 @@ fn check_both_ways(shape: [usize; 3], dtype: DType, count: usize) {
         / mean_square(widened(&x).into_iter()))
     .sqrt();
     assert!(round_trip < 2.0 * RELATIVE_ERROR, "{dtype} {shape:?}: there and back, {round_trip:e}");
-    println!("{dtype} {shape:?}: {error:.1e}, there and back {round_trip:.1e}");
 }
 
 on_every_device!(

@@ -27,7 +27,11 @@ pub struct Options {
 
 fn check(name: &str, instance: &Instance, outputs: &[warpweft::Tensor]) -> Result {
     for (output, tensor) in outputs.iter().enumerate() {
-        let values = tensor.to_vec::<f32>()?;
+        let values = if tensor.dtype()?.is_complex() {
+            warpweft::Tensor::stack([tensor.real(), tensor.imag()], -1).to_vec::<f32>()?
+        } else {
+            tensor.to_vec()?
+        };
         for position in (0..CHECKED).map(|sample| sample * (values.len() - 1) / (CHECKED - 1)) {
             let (got, expected) =
                 (f64::from(values[position]), (instance.expected)(output, position));

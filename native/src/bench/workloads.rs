@@ -2,18 +2,19 @@
 //!
 //! `bench/workloads.py` has the same ones for the peers.
 
-use warpweft::{Result, Tensor, keep, s};
+use warpweft::{Complex, Result, Tensor, keep, s};
 
 use crate::random::uniform;
 
 pub type Workload = (&'static str, fn() -> Instance);
 
-pub const WORKLOADS: [Workload; 6] = [
+pub const WORKLOADS: [Workload; 7] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
     ("heat", heat),
     ("sgemm", sgemm),
+    ("fft", fft),
     ("tiny", tiny),
 ];
 
@@ -21,7 +22,7 @@ pub const WORKLOADS: [Workload; 6] = [
 pub struct Instance {
     /// Builds the outputs afresh.
     pub call: Box<dyn Fn() -> Result<Vec<Tensor>>>,
-    /// The right value of an output at a row-major position.
+    /// The right value of an output at a row-major position. A complex value takes two.
     pub expected: Box<dyn Fn(usize, usize) -> f64>,
     /// The error allowed beside a relative 1e-5, for results that are a difference of larger terms.
     pub atol: f64,
@@ -129,6 +130,28 @@ fn sgemm() -> Instance {
             (0..SIDE).map(|k| lhs[i / SIDE * SIDE + k] * rhs[k * SIDE + i % SIDE]).sum()
         }),
         atol: 1e-4,
+    }
+}
+
+fn fft() -> Instance {
+    const POINTS: usize = 4096;
+    let parts = uniform(1, 256 * POINTS * 2, -1.0..1.0);
+    let values = Vec::from_iter(parts.chunks(2).map(|part| Complex::new(part[0], part[1])));
+    let x = Tensor::from_slice(&values, [256, POINTS]);
+    Instance {
+        call: Box::new(move || Ok(vec![warpweft::fft::fft(&x, -1)])),
+        expected: Box::new(move |_, i| {
+            let (line, bin) = (i / 2 / POINTS, i / 2 % POINTS);
+            let term = |(j, z): (usize, &Complex<f32>)| {
+                let turns = (j * bin) as f64 / POINTS as f64;
+                Complex::cis(-std::f64::consts::TAU * turns)
+                    * Complex::new(z.re.into(), z.im.into())
+            };
+            let sum: Complex<f64> =
+                values[line * POINTS..][..POINTS].iter().enumerate().map(term).sum();
+            [sum.re, sum.im][i % 2]
+        }),
+        atol: 5e-5,
     }
 }
 

@@ -10,7 +10,7 @@ mod transform;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use warpweft_core::routine::{Call, Fft, Lines};
+use warpweft_core::routine::{Call, Fft, FftForm, Lines};
 use warpweft_core::{DType, Result};
 
 use super::Runnable;
@@ -28,15 +28,16 @@ const STRIDED_LINES: usize = 16;
 const TASKS_PER_THREAD: usize = 8;
 
 pub fn prepare(fft: &Fft, call: &Call, _: SimdLevel) -> Result<Box<dyn Runnable>> {
-    let side = |length: u64, dtype: DType| Array {
+    let real = call.output.dtype.real();
+    let side = |length: u64, is_real: bool| Array {
         length: length as usize,
         inner: fft.lines.inner as usize,
-        element_bytes: dtype.size(),
+        element_bytes: real.size() * if is_real { 1 } else { 2 },
     };
-    let source = side(fft.lines.length, call.inputs[0].dtype);
-    let target = side(fft.writes(), call.output.dtype);
+    let source = side(fft.lines.length, fft.form.reads_real());
+    let target = side(fft.writes(), fft.form == FftForm::HalfToReal);
     let batch = Batch { fft: fft.clone(), source, target };
-    Ok(match call.output.dtype.real() {
+    Ok(match real {
         DType::F64 => Box::new(Typed::<f64>(batch, PhantomData)),
         _ => Box::new(Typed::<f32>(batch, PhantomData)),
     })
