@@ -1,5 +1,6 @@
 //! Padding and rolling. Each is one gather, however many axes it moves, so it
-//! fuses into its consumer and the CPU copies whole runs.
+//! fuses into its consumer. A large pad makes the margins of its innermost axis
+//! apart, so that the rest is copied in whole rows.
 
 use std::ops::Range;
 
@@ -12,6 +13,8 @@ use crate::{Axes, DType, Number, PerAxis, Result, Shape, Tensor};
 
 /// Runs shorter than this, such as a pixel's channels, are too short to copy one by one.
 const SHORT_RUN: u64 = 32;
+/// From this many elements, an index for each costs the CPU more than two more kernels do.
+const LARGE: u64 = 1 << 14;
 
 /// What lies beyond the ends of an axis `a b c d`. The names are NumPy's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,16 +102,17 @@ struct Span {
     axes: Range<usize>,
     /// The result's shape.
     result: Shape,
-    /// Holds twice any index, as reflection needs.
+    /// Holds four times any index, which reflection beyond the ends may reach.
     dtype: DType,
 }
 
 impl Span {
     /// `moved` are in ascending order, and there is at least one.
-    fn over(moved: &[usize], result: Shape) -> Span {
+    fn over(moved: &[usize], source: &Shape, result: Shape) -> Span {
         let (start, end) = (moved[0], moved[moved.len() - 1] + 1);
         let end = if elements(&result[end..]) < SHORT_RUN { result.len() } else { end };
-        let dtype = if elements(&result[start..end]) < 1 << 30 { DType::I32 } else { DType::I64 };
+        let reach = (start..end).map(|axis| source[axis].max(result[axis]) as u64).product::<u64>();
+        let dtype = if reach < 1 << 29 { DType::I32 } else { DType::I64 };
         Span { axes: start..end, result, dtype }
     }
 
@@ -142,50 +146,75 @@ impl Span {
     }
 }
 
-/// Pads with the elements that `mode` picks.
-fn extend(x: &Tensor, widths: &[(usize, usize)], mode: PadMode, span: &Span) -> Result<Node> {
-    let shape = x.shape()?;
-    // From the inside out, so that all but the outermost sum are small tables.
-    let terms = span.axes.clone().rev().map(|axis| {
-        let (before, after) = widths[axis];
-        let positions = span.positions(axis..axis + 1);
-        let positions = if before == 0 { positions } else { positions - before };
-        let source = mode.source(positions, shape[axis], before.max(after));
-        if axis + 1 == span.axes.end { source } else { source * span.stride(&shape, axis) }
-    });
-    span.gather(x, terms.reduce(|inner, outer| outer + inner).expect("a span has an axis"))
+/// A tensor that is not empty, and what lies beyond its ends.
+struct Extended<'a> {
+    x: &'a Tensor,
+    mode: PadMode,
+    value: Number,
 }
 
-fn surround(
-    x: &Tensor,
-    widths: &[(usize, usize)],
-    padded: &[usize],
-    value: Number,
-    result: Shape,
-) -> Result<Node> {
-    let shape = x.shape()?;
-    // A concatenation computes `x` straight into its place, where a gather would store it first.
-    if let &[axis] = padded {
-        let margin = |width: usize| {
-            let mut dims = Dims::from_slice(&shape);
-            dims[axis] = width;
-            value.fill(Shape::new(&dims)?, x.dtype()?)
+impl Extended<'_> {
+    /// What lies at these positions along each axis, as one gather.
+    fn block(&self, ranges: &[Range<i64>]) -> Result<Node> {
+        let shape = self.x.shape()?;
+        let result =
+            Shape::new(&Dims::from_iter(ranges.iter().map(|r| (r.end - r.start) as usize)))?;
+        let whole = |axis: usize| 0..shape[axis] as i64;
+        let moved = Vec::from_iter((0..shape.len()).filter(|&axis| ranges[axis] != whole(axis)));
+        let is_outside =
+            |&axis: &usize| ranges[axis].end <= 0 || ranges[axis].start >= whole(axis).end;
+        let fill = self.value.fill(result.clone(), self.x.dtype()?)?;
+        if moved.is_empty() {
+            return self.x.node().cloned();
+        } else if result.size() == 0
+            || (self.mode == PadMode::Constant && moved.iter().any(is_outside))
+        {
+            return Ok(fill);
+        }
+        let span = Span::over(&moved, &shape, result);
+        let positions = |axis: usize| match ranges[axis].start {
+            0 => span.positions(axis..axis + 1),
+            start => span.positions(axis..axis + 1) + start,
         };
-        let pieces = [margin(widths[axis].0)?, x.node()?.clone(), margin(widths[axis].1)?];
-        return Node::concat(&pieces, axis, result);
+        // From the inside out, so that all but the outermost sum are small tables.
+        let terms = span.axes.clone().rev().map(|axis| {
+            let overhang = (-ranges[axis].start).max(ranges[axis].end - whole(axis).end);
+            let source = self.mode.source(positions(axis), shape[axis], overhang as usize);
+            if axis + 1 == span.axes.end { source } else { source * span.stride(&shape, axis) }
+        });
+        let indices = terms.reduce(|inner, outer| outer + inner).expect("a span has an axis");
+        let picked = span.gather(self.x, indices)?;
+        if self.mode != PadMode::Constant {
+            return Ok(picked);
+        }
+        let inside = moved.iter().map(|&axis| {
+            // Read as unsigned, a negative position is past the end too.
+            let unsigned = if span.dtype == DType::I32 { DType::U32 } else { DType::U64 };
+            positions(axis).astype(unsigned).less(shape[axis])
+        });
+        let inside = span.aligned(inside.reduce(|a, b| a & b).expect("an axis has moved"))?;
+        inside.node()?.broadcast(&span.result)?.select(&picked, &fill)
     }
-    let span = Span::over(padded, result);
-    let last = padded[padded.len() - 1];
-    let inside = padded.iter().map(|&axis| {
-        // Taken with the axes after it, the last stays one long run.
-        let end = if axis == last { span.axes.end } else { axis + 1 };
-        let unit = elements(&shape[axis + 1..end]);
-        let (first, positions) = (widths[axis].0 as u64 * unit, span.positions(axis..end));
-        positions.greater_equal(first) & positions.less(first + shape[axis] as u64 * unit)
-    });
-    let inside = span.aligned(inside.reduce(|a, b| a & b).expect("an axis is padded"))?;
-    let nearest = extend(x, widths, PadMode::Edge, &span)?;
-    inside.node()?.broadcast(&span.result)?.select(&nearest, &value.fill(span.result, x.dtype()?)?)
+
+    /// `last` is the innermost axis that has a width.
+    fn padded(&self, widths: &[(usize, usize)], last: usize, result: Shape) -> Result<Node> {
+        let shape = self.x.shape()?;
+        let starts = widths.iter().map(|width| -(width.0 as i64));
+        let mut ranges = Vec::from_iter(starts.zip(&*result).map(|(at, &n)| at..at + n as i64));
+        let is_one_axis = widths[..last].iter().all(|&width| width == (0, 0));
+        // A concatenation computes `x` straight into its place, where a gather stores it first.
+        let needs_no_gather = self.mode == PadMode::Constant && is_one_axis;
+        let has_long_runs = elements(&shape[last + 1..]) >= SHORT_RUN;
+        if result.size() < LARGE || (has_long_runs && !needs_no_gather) {
+            return self.block(&ranges);
+        }
+        let (Range { start, end }, length) = (ranges[last].clone(), shape[last] as i64);
+        let pieces = [start..0, 0..length, length..end].into_iter().map(|piece| {
+            ranges[last] = piece;
+            self.block(&ranges)
+        });
+        Node::concat(&pieces.collect::<Result<Vec<_>>>()?, last, result)
+    }
 }
 
 /// `shifts` are below the lengths of their axes, and 0 for an axis that stays.
@@ -194,7 +223,7 @@ fn rolled(x: &Tensor, shifts: &[u64]) -> Result<Node> {
     if moved.is_empty() {
         return x.node().cloned();
     }
-    let span = Span::over(&moved, x.shape()?);
+    let span = Span::over(&moved, &x.shape()?, x.shape()?);
     let distance = |axis: usize| shifts[axis] * span.stride(&span.result, axis);
     // The outermost axis wraps by itself, since a negative index counts from the end.
     let total: u64 = moved.iter().map(|&axis| distance(axis)).sum();
@@ -248,17 +277,16 @@ impl Tensor {
             });
             let result = Shape::new(&dims.collect::<Result<Dims>>()?)?;
             let value = constant_value.unwrap_or(0.into());
-            let padded = Vec::from_iter((0..shape.len()).filter(|&axis| widths[axis] != (0, 0)));
-            match (mode, padded.iter().find(|&&axis| shape[axis] == 0)) {
-                _ if padded.is_empty() => self.node().cloned(),
-                (PadMode::Constant, _) | (_, None) if shape.size() == 0 => {
-                    value.fill(result, self.dtype()?)
-                }
-                (PadMode::Constant, _) => surround(self, &widths, &padded, value, result),
-                (_, None) => extend(self, &widths, mode, &Span::over(&padded, result)),
-                (_, Some(axis)) => {
-                    Err(bad_shape(&shape, format!("elements on axis {axis} to pad it with")))
-                }
+            let mut padded = (0..shape.len()).filter(|&axis| widths[axis] != (0, 0));
+            if let Some(axis) = padded.clone().find(|&axis| shape[axis] == 0)
+                && mode != PadMode::Constant
+            {
+                return Err(bad_shape(&shape, format!("elements on axis {axis} to pad it with")));
+            }
+            match padded.next_back() {
+                None => self.node().cloned(),
+                Some(_) if shape.size() == 0 => value.fill(result, self.dtype()?),
+                Some(last) => Extended { x: self, mode, value }.padded(&widths, last, result),
             }
         })
     }

@@ -84,6 +84,35 @@ on_every_device!(
     }
 );
 
+on_every_device!(
+    fn large_pads_agree_with_a_loop() {
+        let (rows, cols, channels) = (70, 81, 3);
+        let x = Tensor::from(Vec::from_iter(1..=rows * cols * channels));
+        let x = x.reshape([rows, cols, channels]);
+        let modes: [(PadMode, fn(i32, i32) -> Option<i32>); 3] = [
+            (PadMode::Constant, |at, n| (0..n).contains(&at).then_some(at)),
+            (PadMode::Wrap, |at, n| Some(at.rem_euclid(n))),
+            (PadMode::Reflect, |at, n| Some(n - 1 - (at.rem_euclid(2 * n - 2) - (n - 1)).abs())),
+        ];
+        let widths = [[(2, 3), (0, 200)], [(0, 0), (4, 1)], [(75, 1), (0, 0)]];
+        let rows_of_table = modes.into_iter().flat_map(|mode| widths.map(|widths| (mode, widths)));
+        check_all(rows_of_table, |((mode, source), [down, across])| {
+            let along = |(before, after): (usize, usize), n: i32| {
+                (-(before as i32)..n + after as i32).map(move |at| source(at, n))
+            };
+            let pixels = along(down, rows).flat_map(|r| along(across, cols).map(move |c| r.zip(c)));
+            let expected = pixels.flat_map(|pixel| {
+                (1..=channels).map(move |k| pixel.map_or(0, |(r, c)| (r * cols + c) * channels + k))
+            });
+            assert_exact(
+                "pad",
+                &x.pad_with([down, across, (0, 0)], mode),
+                &Vec::from_iter(expected),
+            );
+        });
+    }
+);
+
 #[test]
 fn a_padded_stencil_copies_once() -> Result<()> {
     let padded = Tensor::from_vec(vec![1.0f32; 64 * 64], [64, 64]).pad_with(1, PadMode::Edge);

@@ -246,7 +246,7 @@ impl Lowering<'_> {
                 let source = self.bind(Source::Buffer(input), access_at(access), dtype.size());
                 let inputs = [source, inputs[0], inputs[1]];
                 let work = Work::Strided(Detail::Gather(kernel.gather_axes[axis]));
-                let run = strided::gather(dtype.size(), register_of(index));
+                let run = strided::gather(level, dtype.size(), register_of(index));
                 let gathered = self.emit(work, run, self.union(&inputs), dtype.size(), &inputs);
                 self.widen(gathered, dtype)
             }

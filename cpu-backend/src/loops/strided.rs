@@ -33,9 +33,9 @@ pub fn interleave(level: SimdLevel, size: usize) -> LoopFn {
 }
 
 /// Takes the source at index 0, the index, and the site to blame for a bad one.
-pub fn gather(size: usize, index: Register) -> LoopFn {
+pub fn gather(level: SimdLevel, size: usize, index: Register) -> LoopFn {
     match index {
-        Register::I32 => for_size!(size, T => portable::<Gather<T, i32>>()),
+        Register::I32 => for_size!(size, T => level.compile::<Gather<T, i32>>()),
         _ => for_size!(size, T => portable::<Gather<T, i64>>()),
     }
 }
@@ -117,23 +117,34 @@ impl<T: Copy> Loop for Interleave<T> {
 
 struct Gather<T, I>(PhantomData<(T, I)>);
 
-/// How many consecutive indices, as padding and rolling make, are copied at once.
-const RUN: usize = 32;
+/// Consecutive indices, which padding and rolling make, are looked for in blocks of this many.
+const BLOCK: usize = 32;
 
-/// Where `indices` start on an axis of `length`, if they pick neighbours in order.
+/// The elements of an axis of `length` that the first whole blocks of `indices` pick, for as
+/// long as they pick neighbours in order.
 #[inline(always)]
-fn start_of_run<I: Copy + Into<i64>>(indices: &[I; RUN], length: i64) -> Option<i64> {
-    let (first, last): (i64, i64) = (indices[0].into(), indices[RUN - 1].into());
+fn leading_run<I: Copy + Into<i64>>(indices: &[I], length: i64) -> Option<(i64, usize)> {
+    let first: i64 = (*indices.first()?).into();
     let start = if first < 0 { first + length } else { first };
-    if last.wrapping_sub(first) != RUN as i64 - 1 || !(0..=length - RUN as i64).contains(&start) {
+    if start < 0 || (*indices.get(BLOCK - 1)?).into().wrapping_sub(first) != BLOCK as i64 - 1 {
         return None;
     }
-    // Narrow indices are compared in 32 bits, which takes half as many vectors.
-    let strays = indices.iter().zip(0..).fold((0, 0), |(low, high), (&index, step)| {
-        let gap = index.into().wrapping_sub(first).wrapping_sub(step);
-        (low | gap as u32, if size_of::<I>() > 4 { high | gap } else { 0 })
-    });
-    (strays == (0, 0)).then_some(start)
+    let mut count = 0;
+    for block in indices.as_chunks::<BLOCK>().0 {
+        // Narrow indices are compared in 32 bits, which takes half as many vectors.
+        let (mut low, mut high) = (0, 0);
+        for (step, &index) in block.iter().enumerate() {
+            let gap = index.into().wrapping_sub(first).wrapping_sub((count + step) as i64);
+            (low, high) = (low | gap as u32, high | gap);
+        }
+        let strays = low != 0 || (size_of::<I>() > 4 && high != 0);
+        let last: i64 = block[BLOCK - 1].into();
+        if strays || last < first || (count + BLOCK) as i64 > length - start {
+            break;
+        }
+        count += BLOCK;
+    }
+    (count > 0).then_some((start, count))
 }
 
 impl<T: Copy, I: Copy + Into<i64>> Loop for Gather<T, I> {
@@ -164,19 +175,21 @@ impl<T: Copy, I: Copy + Into<i64>> Loop for Gather<T, I> {
                 unsafe { to.line::<T>(line).copy_from(source_of(line, 0), call.lanes) };
                 continue;
             }
-            for first in (0..call.lanes).step_by(RUN) {
-                let lanes = first..call.lanes.min(first + RUN);
+            let mut lane = 0;
+            while lane < call.lanes {
                 // SAFETY: as above, and a run lies within the axis and within the line.
                 unsafe {
                     if may_have_runs
-                        && lanes.len() == RUN
-                        && let Some(start) =
-                            start_of_run(&*indices.at::<I>(line, first).cast::<[I; RUN]>(), length)
+                        && let Some((start, count)) =
+                            leading_run::<I>(&indices.read(line, call.lanes)[lane..], length)
                     {
                         let source = from.line::<T>(line).offset(start as isize);
-                        *to.at::<T>(line, first).cast::<[T; RUN]>() = *source.cast();
+                        to.at::<T>(line, lane).copy_from(source, count);
+                        lane += count;
                     } else {
-                        lanes.for_each(|lane| *to.at(line, lane) = *source_of(line, lane));
+                        let block = lane..call.lanes.min(lane + BLOCK);
+                        lane = block.end;
+                        block.for_each(|lane| *to.at(line, lane) = *source_of(line, lane));
                     }
                 }
             }
