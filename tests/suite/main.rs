@@ -21,6 +21,7 @@ mod planner;
 mod printing;
 mod random_graphs;
 mod reference;
+mod scan;
 #[cfg(feature = "wgpu")]
 mod sharing;
 mod sort;

@@ -23,6 +23,7 @@ use crate::kernel::Binding;
 #[allow(missing_docs)]
 pub enum Routine {
     Scan(Scan),
+    Nonzero(Nonzero),
     Sort(Sort),
     Search(Search),
     Scatter(Scatter),
@@ -32,7 +33,7 @@ pub enum Routine {
 impl Routine {
     /// Whether its operands and result may be complex. It then sees their parts interleaved.
     pub(crate) fn takes_complex(&self) -> bool {
-        matches!(self, Routine::Fft(_))
+        matches!(self, Routine::Scan(_) | Routine::Fft(_))
     }
 }
 
@@ -78,6 +79,7 @@ impl fmt::Display for Routine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Routine::Scan(scan) => scan.fmt(f),
+            Routine::Nonzero(nonzero) => nonzero.fmt(f),
             Routine::Sort(sort) => sort.fmt(f),
             Routine::Search(search) => search.fmt(f),
             Routine::Scatter(scatter) => scatter.fmt(f),

@@ -1,8 +1,10 @@
 //! The routines, which work on slices and so need no raw pointers of their own.
 
 mod fft;
+mod nonzero;
 mod scan;
 mod scatter;
+mod shared_output;
 mod sort;
 
 use smallvec::SmallVec;
@@ -28,7 +30,8 @@ pub struct RoutineStep {
 impl RoutineStep {
     pub fn new(call: &Call, level: SimdLevel) -> Result<RoutineStep> {
         let runnable = match &call.routine {
-            Routine::Scan(scan) => scan::prepare(scan, call, level),
+            Routine::Scan(scan) => scan::prepare(scan),
+            Routine::Nonzero(_) => Ok(nonzero::prepare()),
             Routine::Sort(sort) => sort::prepare(sort, call, level),
             Routine::Search(search) => sort::prepare_search(search, call),
             Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),
