@@ -28,6 +28,7 @@ pub mod fft;
 mod files;
 #[cfg(feature = "wgpu")]
 pub mod gpu;
+pub mod nn;
 #[cfg(feature = "npz")]
 pub mod npz;
 #[cfg(feature = "onnx")]

@@ -134,10 +134,13 @@ fn stays_in_bounds(Fused { matmul, kernel }: &Fused) -> bool {
         .all(|store| fits(&kernel.accesses[store.access], &grid, 0, &kernel.outputs[store.output]));
     let operands = matmul.iter().all(|product| {
         let (m, k, n) = (product.m, product.k, product.n);
+        let lengths = match &product.convolution {
+            Some(geometry) => [geometry.weight_lengths(), geometry.input_lengths()].map(Vec::from),
+            None => [[m, k], [k, n]].map(|matrix| [&product.batch[..], &matrix].concat()),
+        };
         product.batch.iter().product::<u64>() * m * n == kernel.rows()
-            && [(&product.lhs, [m, k]), (&product.rhs, [k, n])].iter().all(|(operand, matrix)| {
-                let lengths = [&product.batch[..], matrix].concat();
-                fits(&operand.access, &lengths, 0, &kernel.inputs[operand.input])
+            && [&product.lhs, &product.rhs].iter().zip(&lengths).all(|(operand, lengths)| {
+                fits(&operand.access, lengths, 0, &kernel.inputs[operand.input])
             })
     });
     reads && writes && operands

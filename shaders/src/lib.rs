@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod code;
+mod convolution;
 mod elementwise;
 mod emitter;
 mod fold;
@@ -22,7 +23,7 @@ mod storage;
 mod support;
 
 use warpweft_core::backend::Budget;
-use warpweft_core::kernel::{Fused, Step};
+use warpweft_core::kernel::{Fused, Matmul, Step};
 
 use grid::Grid;
 pub use job::{Dispatch, Job, Shader, Slot};
@@ -76,6 +77,9 @@ pub fn generate(step: &Step, target: &Target) -> Result<Job, String> {
 fn generate_fused(fused: &Fused, target: &Target) -> Result<Job, String> {
     support::check_fused(fused, target)?;
     match &fused.matmul {
+        Some(product @ Matmul { convolution: Some(geometry), .. }) => {
+            convolution::generate(&fused.kernel, product, geometry, target)
+        }
         Some(product) => matmul::generate(&fused.kernel, product, target),
         None if fused.kernel.reduced.is_empty() => elementwise::generate(&fused.kernel),
         None => reduction::generate(&Grid::of(&fused.kernel)),

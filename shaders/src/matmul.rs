@@ -9,9 +9,10 @@ use crate::arithmetic::type_name;
 use crate::code::put;
 use crate::emitter::{Emitter, Scratch};
 use crate::grid::Grid;
-use crate::{Dispatch, Job, Target, WORKGROUP, reduction, support};
+use crate::{Dispatch, Job, Target, WORKGROUP, convolution, reduction, support};
 
 const ROUTINE: &str = include_str!("../wgsl/matmul.wgsl");
+const OPERANDS: &str = include_str!("../wgsl/matmul_operands.wgsl");
 
 /// The side of the small tile, and the routine's step along k.
 const TILE: u64 = 64;
@@ -95,14 +96,15 @@ fn renumber(instr: Instr, new: impl Fn(ValueId) -> ValueId) -> Instr {
     }
 }
 
-fn tiled(
+/// The product in tiles. A convolution's `product` has its sizes as `geometry.wgsl` sees them.
+pub fn tiled(
     epilogue: &Kernel,
     product: &Matmul,
     register: Register,
     target: &Target,
 ) -> Result<Job, String> {
     let Matmul { m, n, k, .. } = *product;
-    let results = epilogue.rows();
+    let results = product.batch.iter().product::<u64>() * m * n;
     let tiles = |side: u64| results / (m * n) * m.div_ceil(side) * n.div_ceil(side);
     // The large tile needs half the loads for each result. It must fill the GPU,
     // add little padding, and fit 16 KiB of workgroup memory.
@@ -124,15 +126,17 @@ fn tiled(
     let mut emitter = Emitter::new(&grid, false);
     let number = type_name(register);
     put!(emitter.code, "alias Number = {number};\nconst HALVES = {halves}u;");
-    let batch = product.batch.len();
-    declare_operand(&mut emitter, "lhs", &product.lhs, batch, batch + 1);
-    declare_operand(&mut emitter, "rhs", &product.rhs, batch + 1, batch);
-    declare_batch_origins(&mut emitter, product);
-    emitter.code.put("\nfn finish(index: u32, product: Number) {");
-    emitter.coordinates("index", 0..epilogue.kept.len());
-    let (values, stores) = (0..epilogue.program.values.len(), 0..epilogue.outputs.len());
-    emitter.points(&Vec::from_iter(values), &Vec::from_iter(stores), |_, _| {});
-    emitter.code.put("}\n");
+    let operands = match &product.convolution {
+        Some(geometry) => convolution::declare_operands(&mut emitter, epilogue, product, geometry),
+        None => {
+            let batch = product.batch.len();
+            declare_operand(&mut emitter, "lhs", &product.lhs, batch, batch + 1);
+            declare_operand(&mut emitter, "rhs", &product.rhs, batch + 1, batch);
+            declare_batch_origins(&mut emitter, product);
+            declare_finish(&mut emitter, "finish", epilogue);
+            OPERANDS.to_owned()
+        }
+    };
 
     let groups = tiles(side).saturating_mul(parts);
     emitter.parameters.sizes(&[
@@ -163,7 +167,7 @@ fn tiled(
         dispatches.push(Dispatch::new(groups, emitter.parameters.words())?);
     }
     let title = format!("Matrix product in tiles of {side} by {side}, then its epilogue.");
-    Ok(emitter.finish(&title, ROUTINE, Some(scratch), dispatches))
+    Ok(emitter.finish(&title, &(operands + ROUTINE), Some(scratch), dispatches))
 }
 
 /// How much of k one workgroup takes, when the scratch buffer has `room` for so many parts.
@@ -189,6 +193,11 @@ fn declare_operand(
     emitter.parameters.signed(&format!("{name}_stride"), outer);
     emitter.parameters.signed(&format!("{name}_k_stride"), along_k);
     emitter.parameters.size(&format!("{name}_along_k"), k_is_closer.into());
+    declare_load(emitter, name, operand);
+}
+
+/// Declares `load_NAME`, which reads a position of an operand.
+pub fn declare_load(emitter: &mut Emitter<'_>, name: &str, operand: &Operand) {
     let element = emitter.inputs[operand.input].load("at");
     put!(emitter.code, "\nfn load_{name}(at: u32) -> Number {{\nreturn {element};\n}}");
 }
@@ -209,4 +218,13 @@ fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {
         rest = format!("{rest} / {length}");
     }
     code.put("return origins;\n}");
+}
+
+/// Declares a function that runs the epilogue on the result with a row-major index.
+pub fn declare_finish(emitter: &mut Emitter<'_>, name: &str, epilogue: &Kernel) {
+    put!(emitter.code, "\nfn {name}(index: u32, product: Number) {{");
+    emitter.coordinates("index", 0..epilogue.kept.len());
+    let (values, stores) = (0..epilogue.program.values.len(), 0..epilogue.outputs.len());
+    emitter.points(&Vec::from_iter(values), &Vec::from_iter(stores), |_, _| {});
+    emitter.code.put("}\n");
 }

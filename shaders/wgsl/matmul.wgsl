@@ -1,9 +1,9 @@
 // Batched matrix product, tiled through workgroup memory and registers.
 //
-// Needs:    Number, the type to add in; HALVES, 1 or 2; load_lhs and load_rhs,
-//           which read a position; batch_origins, which gives a batch's first
-//           position in each operand; finish, which takes each result with its
-//           row-major index; partials, an array<Number>.
+// Needs:    Number, the type to add in; HALVES, 1 or 2; matmul_operands.wgsl
+//           or convolution/operands.wgsl; batch_origins, which gives a batch's
+//           first position in each operand; finish, which takes each result with
+//           its row-major index; partials, an array<Number>.
 // Layout:   operands are read in place, with any strides.
 // Dispatch: a workgroup for each tile of 64 * HALVES squared results, in each
 //           part of k. With several parts, sums go to partials, and a second
@@ -43,20 +43,18 @@ fn plan_feed(local: u32, along_k: u32, first: u32, count: u32, origin: u32, stri
     return Feed(depth, panel_slot(depth, lane), near, origin + min(lines + 64u, last) * stride);
 }
 
-fn fetch_lhs(lines: vec4<u32>, k: u32, end: u32) -> vec4<Number> {
+fn fetch_lhs(lines: LhsLines, k: u32, end: u32) -> vec4<Number> {
     if k >= end {
         return vec4<Number>();
     }
-    let at = lines + k * params.lhs_k_stride;
-    return vec4(load_lhs(at.x), load_lhs(at.y), load_lhs(at.z), load_lhs(at.w));
+    return read_lhs(lines, k);
 }
 
-fn fetch_rhs(lines: vec4<u32>, k: u32, end: u32) -> vec4<Number> {
+fn fetch_rhs(lines: RhsLines, k: u32, end: u32) -> vec4<Number> {
     if k >= end {
         return vec4<Number>();
     }
-    let at = lines + k * params.rhs_k_stride;
-    return vec4(load_rhs(at.x), load_rhs(at.y), load_rhs(at.z), load_rhs(at.w));
+    return read_rhs(lines, k);
 }
 
 // Four rows of four sums.
@@ -86,11 +84,15 @@ fn main(
     let part = (group / tiles) % params.parts;
     let batch = (group / tiles) / params.parts;
     let start = part * params.part_length;
-    let end = start + min(params.part_length, params.k - start);
+    let end = start + min(params.part_length, max(min(params.k, batch_depth(batch)), start) - start);
 
     let origins = batch_origins(batch);
     let lhs = plan_feed(local, params.lhs_along_k, first_row, params.m, origins.x, params.lhs_stride);
     let rhs = plan_feed(local, params.rhs_along_k, first_column, params.n, origins.y, params.rhs_stride);
+    let lhs_near_lines = open_lhs(batch, lhs.near);
+    let lhs_far_lines = open_lhs(batch, lhs.far);
+    let rhs_near_lines = open_rhs(batch, rhs.near);
+    let rhs_far_lines = open_rhs(batch, rhs.far);
     let row_lane = local >> 4u;
     let column_lane = local & 15u;
 
@@ -100,13 +102,13 @@ fn main(
     var bottom_right: Block;
     // Each turn fetches one step of k while it multiplies the one before, to hide the latency.
     for (var k = start; k < end + DEPTH; k += DEPTH) {
-        let lhs_near = fetch_lhs(lhs.near, k + lhs.depth, end);
-        let rhs_near = fetch_rhs(rhs.near, k + rhs.depth, end);
+        let lhs_near = fetch_lhs(lhs_near_lines, k + lhs.depth, end);
+        let rhs_near = fetch_rhs(rhs_near_lines, k + rhs.depth, end);
         var lhs_far: vec4<Number>;
         var rhs_far: vec4<Number>;
         if HALVES == 2u {
-            lhs_far = fetch_lhs(lhs.far, k + lhs.depth, end);
-            rhs_far = fetch_rhs(rhs.far, k + rhs.depth, end);
+            lhs_far = fetch_lhs(lhs_far_lines, k + lhs.depth, end);
+            rhs_far = fetch_rhs(rhs_far_lines, k + rhs.depth, end);
         }
         if k != start {
             for (var depth = 0u; depth < DEPTH; depth++) {

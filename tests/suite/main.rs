@@ -7,6 +7,7 @@ mod support;
 mod accuracy;
 mod bad_input;
 mod complex;
+mod convolution;
 mod counts;
 mod creation;
 mod elementwise;

@@ -9,7 +9,7 @@ use smallvec::smallvec;
 
 use super::{LAYOUTS, Node, Op, State};
 use crate::backend::{Backend, Buffer, HostData};
-use crate::kernel::Access;
+use crate::kernel::{Access, Convolution};
 use crate::layout::lengths;
 use crate::routine::Routine;
 use crate::runtime::{Device, Storage, site_number};
@@ -285,8 +285,23 @@ impl Node {
             (source, LAYOUTS.intern(layout))
         };
         let ((left, lhs), (right, rhs)) = (operand(self, rank - 1), operand(other, rank - 2));
-        let op = Op::Matmul { lhs, rhs, k: k as u64 };
+        let op = Op::Matmul { lhs, rhs, k: k as u64, convolution: None };
         Node::derived(op, smallvec![left, right], shape, self.dtype(), &[self, other])
+    }
+
+    /// Convolves `input` with these weights, into any `shape` of the result's size. Both have
+    /// the six axes that `geometry` gives them, and one type of at least 32 bits.
+    pub fn convolve(&self, input: &Node, geometry: Convolution, shape: Shape) -> Result<Node> {
+        if self.shape().size() == 0 || input.shape().size() == 0 {
+            return Ok(input.constant_like(Number::Int(0), shape, self.dtype()));
+        }
+        let [(weights, lhs), (images, rhs)] = [self, input].map(|node| {
+            let (source, layout) = node.behind_view(node.shape(), Access::contiguous(node.shape()));
+            (source, LAYOUTS.intern(layout))
+        });
+        let k = geometry.weight_lengths()[2..].iter().product();
+        let op = Op::Matmul { lhs, rhs, k, convolution: Some(Arc::new(geometry)) };
+        Node::derived(op, smallvec![weights, images], shape, self.dtype(), &[input, self])
     }
 
     /// The result of `routine`, in any `shape` of its size. The operands are as the

@@ -18,7 +18,7 @@ pub(crate) use snapshot::{Entry, Leaf};
 pub use snapshot::{Graph, Snapshot};
 
 use crate::intern::{Interned, Interner};
-use crate::kernel::Access;
+use crate::kernel::{Access, Convolution};
 use crate::routine::Routine;
 use crate::runtime::{Device, Storage};
 use crate::{BinaryOp, DType, Number, ReduceOp, Result, Shape, UnaryOp, lock};
@@ -70,11 +70,13 @@ pub(crate) enum Op {
     },
     /// Folds runs of consecutive positions.
     Reduce(ReduceOp),
-    /// The layouts are over `[batch.., m, k]` and `[batch.., k, n]`.
+    /// The layouts are over `[batch.., m, k]` and `[batch.., k, n]`, or over a
+    /// convolution's weights and input.
     Matmul {
         lhs: Layout,
         rhs: Layout,
         k: u64,
+        convolution: Option<Arc<Convolution>>,
     },
     Routine(Arc<Routine>),
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Access, Fused, Instr, Level, Step};
+use super::{Access, Fused, Instr, Level, Matmul, Step};
 
 impl Step {
     /// One line that says what kind of work this is, and its size.
@@ -28,6 +28,11 @@ impl Fused {
     pub fn title(&self) -> String {
         let kernel = &self.kernel;
         match &self.matmul {
+            Some(Matmul { convolution: Some(geometry), .. }) => {
+                let kind = if geometry.is_transposed { "conv_transpose" } else { "conv" };
+                let (input, weights) = (geometry.input_lengths(), geometry.weight_lengths());
+                format!("{kind} {input:?} by {weights:?}")
+            }
             Some(product) => {
                 let batch: String = product.batch.iter().map(|n| format!("{n}, ")).collect();
                 let (m, k, n) = (product.m, product.k, product.n);

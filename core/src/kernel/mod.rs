@@ -8,10 +8,14 @@
 //! The program is structure alone. Sizes, strides and scalars are outside it,
 //! so one compiled pipeline serves every length.
 
+mod convolution;
 mod display;
 mod program;
 
+pub use convolution::{Convolution, SpatialAxis};
 pub use program::{Instr, Level, Pass, Program, Register, Store, Value, ValueId};
+
+use std::sync::Arc;
 
 use crate::routine::Call;
 use crate::{DType, Strides};
@@ -106,6 +110,9 @@ pub struct Matmul {
     pub lhs: Operand,
     /// Has strides for `[batch.., k, n]`, and the same type as `lhs`, which is not `Bool`.
     pub rhs: Operand,
+    /// Makes the right operand the patches of images. The batch is then the images and the
+    /// groups, and each operand has strides for the axes that this gives it.
+    pub convolution: Option<Arc<Convolution>>,
 }
 
 /// A strided matrix that a routine reads in place.

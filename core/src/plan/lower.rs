@@ -299,13 +299,19 @@ impl Lowering<'_> {
 
     fn matmul(&mut self, id: EntryId) -> Matmul {
         let entry = &self.analysis.entries[id];
-        let Op::Matmul { lhs, rhs, k } = &entry.op else {
+        let Op::Matmul { lhs, rhs, k, convolution } = &entry.op else {
             unreachable!("the group's matmul is one")
         };
+        let mut layouts = [Access::clone(lhs), Access::clone(rhs)];
+        if let Some(geometry) = convolution {
+            let [lhs, rhs] = self.product_operands(entry, layouts);
+            let (batch, m) = (vec![geometry.images, geometry.groups], geometry.filters);
+            let n = geometry.axes.iter().map(|axis| axis.output).product();
+            return Matmul { batch, m, k: *k, n, lhs, rhs, convolution: convolution.clone() };
+        }
         let (batch, &[m, n]) = entry.shape.split_last_chunk().expect("a product has two axes");
         let (mut batch, mut m): (Vec<u64>, u64) =
             (batch.iter().map(|&dim| dim as u64).collect(), m as u64);
-        let mut layouts = [Access::clone(lhs), Access::clone(rhs)];
         let remove_batch_axis = |batch: &mut Vec<u64>, layouts: &mut [Access; 2], axis: usize| {
             (batch.remove(axis), layouts.each_mut().map(|layout| layout.strides.remove(axis)))
         };
@@ -323,14 +329,18 @@ impl Lowering<'_> {
             layouts[0].strides[last] = step / m as i64;
             m *= count;
         }
+        let [lhs, rhs] = self.product_operands(entry, layouts);
+        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs, convolution: None }
+    }
+
+    fn product_operands(&mut self, entry: &Entry, layouts: [Access; 2]) -> [Operand; 2] {
         let mut sources = entry.operands.iter();
-        let [lhs, rhs] = layouts.map(|access| {
+        layouts.map(|access| {
             let &source = sources.next().expect("a matmul has two operands");
             let constant =
                 matches!(self.analysis.entries[source].op, Op::Input { constant: true, .. });
             Operand { input: position_in(&mut self.inputs, source), access, constant }
-        });
-        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs }
+        })
     }
 
     /// The kept and reduced lengths, with as few axes as the accesses in use allow.

@@ -37,7 +37,7 @@ fn kernel(
 
 /// The whole product, from the left and the right operand.
 pub fn sum_of_products(matmul: &Matmul, inputs: &[Binding]) -> Kernel {
-    let Matmul { batch, m, k, n, lhs, rhs } = matmul;
+    let Matmul { batch, m, k, n, lhs, rhs, .. } = matmul;
     let over_grid = |access: &Access, [m, n, k]: [Option<usize>; 3]| {
         let (batch, matrix) = access.strides.split_at(batch.len());
         let matrix = [m, n, k].map(|axis| axis.map_or(0, |axis| matrix[axis]));

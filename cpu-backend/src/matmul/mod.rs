@@ -5,6 +5,7 @@
 //! well: with any strides, accurately, and split between threads along `k`.
 #![allow(unsafe_code, reason = "runs kernels on temporary buffers")]
 
+mod convolution;
 mod kernels;
 mod library;
 #[cfg(any(target_arch = "wasm32", test))]
@@ -22,6 +23,7 @@ use crate::Machine;
 use crate::interpreter::{Arguments, Executable, Outputs, dense_strides};
 use crate::memory::{Address, CpuBuffer};
 use crate::simd::SimdLevel;
+use convolution::Convolver;
 use tiled::Tiled;
 
 /// A product with fewer elements would leave most of a library's registers empty.
@@ -40,6 +42,7 @@ pub struct Product {
 
 enum Method {
     Library(Box<Tiled>),
+    Convolution(Box<Convolver>),
     Sum { sum: Box<Executable>, operands: [usize; 2] },
 }
 
@@ -60,7 +63,11 @@ impl Product {
             && (register == Register::F64
                 || (register == Register::F32 && all >= MIN_POOL_PRODUCT));
         let mut is_done = is_plain_store(epilogue, register);
-        let method = if suits_library {
+        let method = if let Some(geometry) = &matmul.convolution {
+            let convolver = Convolver::new(matmul, geometry, epilogue, level, outputs)?;
+            is_done = convolver.is_fused;
+            Method::Convolution(Box::new(convolver))
+        } else if suits_library {
             let fused = tiled::align(matmul, epilogue).filter(|_| !is_done);
             is_done |= fused.is_some();
             Method::Library(Box::new(Tiled::new(matmul, &epilogue.inputs, fused, level, outputs)?))
@@ -97,6 +104,7 @@ impl Product {
         unsafe {
             match &self.method {
                 Method::Library(tiled) => tiled.run(machine, arguments, inputs, product)?,
+                Method::Convolution(convolver) => convolver.run(machine, arguments, product)?,
                 Method::Sum { sum, operands } => {
                     let [lhs, rhs] = operands.map(|input| arguments.buffer(input).get());
                     let buffers = [lhs, rhs, product.get()];
@@ -117,7 +125,7 @@ impl Product {
 /// Stacks the matrices of a batch that share one right-hand side.
 fn with_batch_as_rows(matmul: &Matmul) -> Matmul {
     let mut matmul = matmul.clone();
-    while let Some(&count) = matmul.batch.last() {
+    while let Some(&count) = matmul.batch.last().filter(|_| matmul.convolution.is_none()) {
         let axis = matmul.batch.len() - 1;
         let (lhs, rhs) = (&mut matmul.lhs.access.strides, &mut matmul.rhs.access.strides);
         let follows_rows = matmul.m == 1 || lhs[axis] == lhs[axis + 1] * matmul.m as i64;

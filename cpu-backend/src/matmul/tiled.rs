@@ -86,7 +86,7 @@ impl Tiled {
         level: SimdLevel,
         outputs: Outputs,
     ) -> Result<Tiled> {
-        let Matmul { batch, m, k, n, lhs, rhs } = matmul;
+        let Matmul { batch, m, k, n, lhs, rhs, .. } = matmul;
         let register = Register::of(inputs[lhs.input].dtype);
         let is_fused = fused.is_some();
         let Aligned { mut kernel, groups } = fused.unwrap_or_else(|| Aligned {

@@ -28,6 +28,13 @@ pub trait Loop {
     unsafe fn run<S: Isa>(simd: S, call: &Call<'_>);
 }
 
+/// Any other work that is written once for every instruction set, with the same need for inlining.
+pub trait Vectorised {
+    type Output;
+
+    fn run<S: Isa>(self, simd: S) -> Self::Output;
+}
+
 macro_rules! instruction_sets {
     ($($(#[$only:meta])? $variant:ident: $isa:ty, $name:literal, fma: $fma:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,6 +71,19 @@ macro_rules! instruction_sets {
                     $($(#[$only])? Set::$variant => $name,)*
                     #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
                     Set::Baseline => "baseline",
+                }
+            }
+
+            /// Does `work` with this level's instructions.
+            pub fn run<W: Vectorised>(self, work: W) -> W::Output {
+                match self.0 {
+                    $($(#[$only])? Set::$variant => {
+                        // SAFETY: a `SimdLevel` is only made for an available set.
+                        let simd = unsafe { <$isa>::assume() };
+                        pulp::Simd::vectorize(simd, #[inline(always)] || work.run(simd))
+                    })*
+                    #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
+                    Set::Baseline => work.run(pulp::Scalar128b),
                 }
             }
 

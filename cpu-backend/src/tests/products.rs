@@ -63,7 +63,7 @@ fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sk
         let (matrix, i) = (row / m as usize, row % m as usize);
         (0..k as usize).map(|p| at(&lhs, &a, [matrix, i, p]) * at(&rhs, &b, [matrix, p, j])).sum()
     });
-    sketch.step.matmul = Some(Matmul { batch: vec![batch], m, k, n, lhs, rhs });
+    sketch.step.matmul = Some(Matmul { batch: vec![batch], m, k, n, lhs, rhs, convolution: None });
     sketch.push(Instr::Product, Register::of(dtype), Level::Row);
     (sketch, expected)
 }

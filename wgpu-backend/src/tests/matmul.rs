@@ -51,7 +51,8 @@ fn check(
         access: access.clone(),
         constant: false,
     });
-    sketch.step.matmul = Some(Matmul { batch: batch.to_vec(), m, k, n, lhs, rhs });
+    sketch.step.matmul =
+        Some(Matmul { batch: batch.to_vec(), m, k, n, lhs, rhs, convolution: None });
     let product = sketch.push(Instr::Product, register, Level::Row);
     let added = sketch.load(wide, &bias, 0, &[0, 1]);
     let sum = sketch.binary(BinaryOp::Add, product, added);
