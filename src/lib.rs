@@ -29,6 +29,7 @@ mod files;
 #[cfg(feature = "wgpu")]
 pub mod gpu;
 pub mod nn;
+pub mod image;
 #[cfg(feature = "npz")]
 pub mod npz;
 #[cfg(feature = "onnx")]

@@ -148,7 +148,7 @@ impl Tensor {
 }
 
 /// Room for `count` values. A failed allocation would otherwise abort.
-fn reserve<T>(count: usize) -> Result<Vec<T>> {
+pub(crate) fn reserve<T>(count: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     let bytes = count as u64 * size_of::<T>() as u64;
     values

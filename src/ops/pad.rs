@@ -151,6 +151,8 @@ struct Extended<'a> {
     x: &'a Tensor,
     mode: PadMode,
     value: Number,
+    /// The result's type.
+    dtype: DType,
 }
 
 impl Extended<'_> {
@@ -163,9 +165,9 @@ impl Extended<'_> {
         let moved = Vec::from_iter((0..shape.len()).filter(|&axis| ranges[axis] != whole(axis)));
         let is_outside =
             |&axis: &usize| ranges[axis].end <= 0 || ranges[axis].start >= whole(axis).end;
-        let fill = self.value.fill(result.clone(), self.x.dtype()?)?;
+        let fill = self.value.fill(result.clone(), self.dtype)?;
         if moved.is_empty() {
-            return self.x.node().cloned();
+            return self.x.node()?.cast(self.dtype);
         } else if result.size() == 0
             || (self.mode == PadMode::Constant && moved.iter().any(is_outside))
         {
@@ -183,7 +185,7 @@ impl Extended<'_> {
             if axis + 1 == span.axes.end { source } else { source * span.stride(&shape, axis) }
         });
         let indices = terms.reduce(|inner, outer| outer + inner).expect("a span has an axis");
-        let picked = span.gather(self.x, indices)?;
+        let picked = span.gather(self.x, indices)?.cast(self.dtype)?;
         if self.mode != PadMode::Constant {
             return Ok(picked);
         }
@@ -214,6 +216,32 @@ impl Extended<'_> {
             self.block(&ranges)
         });
         Node::concat(&pieces.collect::<Result<Vec<_>>>()?, last, result)
+    }
+}
+
+/// Pads each axis and converts to `dtype` in one copy.
+pub(crate) fn padded_as(
+    x: &Tensor,
+    widths: &[(usize, usize)],
+    options: PadOptions,
+    dtype: DType,
+) -> Result<Node> {
+    let (shape, PadOptions { mode, constant_value }) = (x.shape()?, options);
+    let dims = shape.iter().zip(widths).map(|(&length, &(before, after))| {
+        axis_length(before as u128 + length as u128 + after as u128)
+    });
+    let result = Shape::new(&dims.collect::<Result<Dims>>()?)?;
+    let value = constant_value.unwrap_or(0.into());
+    let mut padded = (0..shape.len()).filter(|&axis| widths[axis] != (0, 0));
+    if let Some(axis) = padded.clone().find(|&axis| shape[axis] == 0)
+        && mode != PadMode::Constant
+    {
+        return Err(bad_shape(&shape, format!("elements on axis {axis} to pad it with")));
+    }
+    match padded.next_back() {
+        None => x.node()?.cast(dtype),
+        Some(_) if shape.size() == 0 => value.fill(result, dtype),
+        Some(last) => Extended { x, mode, value, dtype }.padded(widths, last, result),
     }
 }
 
@@ -268,26 +296,9 @@ impl Tensor {
         widths: impl Into<PerAxis<(usize, usize)>>,
         options: impl Into<PadOptions>,
     ) -> Tensor {
-        let (widths, PadOptions { mode, constant_value }) = (widths.into(), options.into());
+        let (widths, options) = (widths.into(), options.into());
         try_op("pad", || {
-            let shape = self.shape()?;
-            let widths = widths.resolve("widths", shape.len())?;
-            let dims = shape.iter().zip(&widths).map(|(&length, &(before, after))| {
-                axis_length(before as u128 + length as u128 + after as u128)
-            });
-            let result = Shape::new(&dims.collect::<Result<Dims>>()?)?;
-            let value = constant_value.unwrap_or(0.into());
-            let mut padded = (0..shape.len()).filter(|&axis| widths[axis] != (0, 0));
-            if let Some(axis) = padded.clone().find(|&axis| shape[axis] == 0)
-                && mode != PadMode::Constant
-            {
-                return Err(bad_shape(&shape, format!("elements on axis {axis} to pad it with")));
-            }
-            match padded.next_back() {
-                None => self.node().cloned(),
-                Some(_) if shape.size() == 0 => value.fill(result, self.dtype()?),
-                Some(last) => Extended { x: self, mode, value }.padded(&widths, last, result),
-            }
+            padded_as(self, &widths.resolve("widths", self.ndim()?)?, options, self.dtype()?)
         })
     }
 

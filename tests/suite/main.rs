@@ -14,6 +14,7 @@ mod elementwise;
 mod evaluation;
 mod fft;
 mod files;
+mod image;
 mod known_faults;
 mod onnx;
 mod padding;
