@@ -59,6 +59,8 @@ pub use ops::pad::{PadMode, PadOptions};
 pub use ops::ranges::{ArangeOptions, Interval, LinspaceOptions};
 pub use ops::searchsorted::{SearchsortedOptions, Side};
 pub use ops::scan::{RecurrenceOptions, ScanOptions};
+pub use ops::scatter::{Combine, PutOptions};
+pub use ops::segments::BincountOptions;
 pub use ops::slice::SliceItem;
 pub use ops::sorting::{SortOptions, TopkOptions};
 pub use ops::statistics::VarOptions;

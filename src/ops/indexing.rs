@@ -47,7 +47,7 @@ impl From<IndexMode> for TakeOptions {
 }
 
 /// `indices` as a signed type that also holds `length`, with `mode` applied.
-fn prepare(indices: &Tensor, length: usize, mode: IndexMode) -> Result<Tensor> {
+pub(super) fn prepare(indices: &Tensor, length: usize, mode: IndexMode) -> Result<Tensor> {
     let signed = match indices.dtype()? {
         dtype if !dtype.is_integer() => {
             return Err(ErrorKind::DType { dtype, needed: "integer indices" }.into());

@@ -1,6 +1,7 @@
 //! The public ops, a family to a file. Most are compositions of other ops.
 
 mod arithmetic;
+mod assign;
 mod bitwise;
 mod compare;
 pub(crate) mod complex;
@@ -18,6 +19,8 @@ pub(crate) mod ranges;
 pub(crate) mod reduce;
 pub(crate) mod searchsorted;
 pub(crate) mod scan;
+pub(crate) mod scatter;
+pub(crate) mod segments;
 pub(crate) mod slice;
 pub(crate) mod sorting;
 pub(crate) mod statistics;

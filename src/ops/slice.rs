@@ -117,7 +117,7 @@ macro_rules! slice_items_from {
 slice_items_from!(i32, i64, isize, usize);
 
 /// The first position and the count that a range picks from an axis of `length`.
-fn resolve_range(
+pub(super) fn resolve_range(
     start: Option<i64>,
     stop: Option<i64>,
     step: i64,
@@ -136,7 +136,7 @@ fn resolve_range(
 }
 
 /// `items` with the ellipsis, which is implied at the end, written out as whole ranges.
-fn expand_ellipsis(items: &[SliceItem], shape: &Shape) -> Result<Vec<SliceItem>> {
+pub(super) fn expand_ellipsis(items: &[SliceItem], shape: &Shape) -> Result<Vec<SliceItem>> {
     let taken = items
         .iter()
         .filter(|item| matches!(item, SliceItem::Index(_) | SliceItem::Range { .. }))

@@ -24,6 +24,7 @@ mod printing;
 mod random_graphs;
 mod reference;
 mod scan;
+mod scatter;
 #[cfg(feature = "wgpu")]
 mod sharing;
 mod sort;
