@@ -1,9 +1,182 @@
-//! The scatter routine.
+//! The scatter routine: by integer atomics where order cannot matter, and else by sorting.
 
-use warpweft_core::routine::{Call, Scatter};
+use warpweft_core::kernel::Register;
+use warpweft_core::routine::{Call, Order, Scatter, ScatterOp, Sort, Sorted};
+use warpweft_core::{BinaryOp, DType};
 
-use crate::{Job, Target};
+use super::sort::{Items, add_sort};
+use crate::arithmetic::{binary, type_name};
+use crate::{Job, Slot, Target, WORKGROUP, support};
 
-pub fn generate(_: &Scatter, _: &Call, _: &Target) -> Result<Job, String> {
-    Err("it has no scatter routine".to_owned())
+const PARAMETERS: &str = include_str!("../../wgsl/scatter/parameters.wgsl");
+const KEYS: &str = include_str!("../../wgsl/scatter/keys.wgsl");
+const CLEAR: &str = include_str!("../../wgsl/scatter/clear.wgsl");
+const COLLECT: &str = include_str!("../../wgsl/scatter/collect.wgsl");
+const RESOLVE: &str = include_str!("../../wgsl/scatter/resolve.wgsl");
+const ENDS: &str = include_str!("../../wgsl/scatter/ends.wgsl");
+const FOLD: &str = include_str!("../../wgsl/scatter/fold.wgsl");
+
+const BASE: Slot = Slot::Input(0);
+const INDICES: Slot = Slot::Input(1);
+const UPDATES: Slot = Slot::Input(2);
+const OUTPUT: Slot = Slot::Output(0);
+
+/// The cells of a table that fit in workgroup memory.
+const PRIVATE_CELLS: u64 = 4096;
+/// Workgroups that fill a large GPU. Beyond them, each takes more updates.
+const BUSY_GROUPS: u64 = 1024;
+/// The nodes under each node of the tree of totals.
+const FAN: u64 = 16;
+
+/// How keys combine, as `keys.wgsl` numbers the ways.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Way {
+    #[default]
+    Add,
+    Extreme,
+    Last,
+}
+
+/// The fields of `Params` that follow `items`.
+#[derive(Clone, Copy, Default)]
+struct Parameters {
+    outer: u64,
+    length: u64,
+    inner: u64,
+    count: u64,
+    base_mask: u64,
+    update_mask: u64,
+    way: Way,
+    flip: u64,
+    is_float: bool,
+    turns: u64,
+    private_cells: u64,
+    level: u64,
+}
+
+impl Parameters {
+    /// For a shader that sees each element as `parts` array items.
+    fn new(scatter: &Scatter, call: &Call, parts: u64) -> Parameters {
+        let element_bytes = call.output.bytes() / scatter.results();
+        let mask = |input: usize| match call.inputs[input].bytes() == element_bytes {
+            true => parts - 1,
+            false => u32::MAX.into(),
+        };
+        Parameters {
+            outer: scatter.lines.outer,
+            length: scatter.lines.length,
+            inner: scatter.lines.inner * parts,
+            count: scatter.count,
+            base_mask: mask(0),
+            update_mask: mask(2),
+            turns: 1,
+            ..Parameters::default()
+        }
+    }
+
+    fn cells(&self) -> u64 {
+        self.outer * self.length * self.inner
+    }
+
+    /// Runs the shader made of `parts` over `items`. It writes the last `writes` of its buffers.
+    fn run(
+        &self,
+        job: &mut Job,
+        parts: &[&str],
+        items: u64,
+        buffers: &[Slot],
+        writes: usize,
+    ) -> Result<(), String> {
+        support::check_count("elements in a scatter", items)?;
+        let source = [&[PARAMETERS], parts].concat().join("\n");
+        let shader = job.shader(source, buffers.len() - writes, writes);
+        let sizes = [0, items, self.outer, self.length, self.inner, self.count];
+        let masks = [self.base_mask, self.update_mask];
+        let keys = [self.way as u64, self.flip, self.is_float.into()];
+        let words = [&sizes[..], &masks, &keys, &[self.turns, self.private_cells, self.level]];
+        job.dispatch(shader, items.div_ceil(WORKGROUP * self.turns), buffers, &words.concat())
+    }
+}
+
+pub fn generate(scatter: &Scatter, call: &Call, _: &Target) -> Result<Job, String> {
+    support::check_count("updates", scatter.updates())?;
+    let dtype = call.output.dtype;
+    let sign = if dtype == DType::U32 { 0 } else { 1 << 31 };
+    let (way, flip) = match (scatter.op, dtype) {
+        (ScatterOp::Set, _) => (Way::Last, 0),
+        (ScatterOp::Add, DType::I32 | DType::U32) => (Way::Add, 0),
+        (ScatterOp::Max, _) if dtype.size() == 4 => (Way::Extreme, sign),
+        (ScatterOp::Min, _) if dtype.size() == 4 => (Way::Extreme, !sign),
+        _ => return by_sorting(scatter, call),
+    };
+    let words = Parameters::new(scatter, call, dtype.size() as u64 / 4);
+    by_atomics(Parameters { way, flip, is_float: dtype.is_float(), ..words })
+}
+
+fn by_atomics(whole: Parameters) -> Result<Job, String> {
+    // One winner serves a whole row.
+    let keyed = if whole.way == Way::Last { Parameters { outer: 1, inner: 1, ..whole } } else { whole };
+    let (cells, updates) = (keyed.cells(), keyed.outer * keyed.count * keyed.inner);
+    let turns = (updates / WORKGROUP / BUSY_GROUPS).clamp(8, 64);
+    let private_cells = if cells <= PRIVATE_CELLS.min(WORKGROUP * turns) { cells } else { 0 };
+
+    let mut job = Job::default();
+    let table = job.scratch(4 * cells);
+    keyed.run(&mut job, &[CLEAR], cells, &[table], 1)?;
+    let collecting = Parameters { turns, private_cells, ..keyed };
+    collecting.run(&mut job, &[KEYS, COLLECT], updates, &[INDICES, UPDATES, table], 1)?;
+    whole.run(&mut job, &[KEYS, RESOLVE], whole.cells(), &[BASE, UPDATES, table, OUTPUT], 1)?;
+    Ok(job)
+}
+
+/// Declares `Number` and `combine`.
+fn arithmetic(op: ScatterOp, register: Register) -> String {
+    let real = type_name(register);
+    let plain = |op| (real.to_owned(), binary(op, register, "a", "b"));
+    let (number, combined) = match op {
+        ScatterOp::Add => plain(BinaryOp::Add),
+        ScatterOp::Mul => plain(BinaryOp::Mul),
+        ScatterOp::Min => plain(BinaryOp::Min),
+        ScatterOp::Max => plain(BinaryOp::Max),
+        ScatterOp::ComplexMul => (
+            format!("vec2<{real}>"),
+            "vec2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x)".to_owned(),
+        ),
+        ScatterOp::Set => (real.to_owned(), "b".to_owned()),
+    };
+    format!(
+        "alias Number = {number};\n\n\
+         fn combine(a: Number, b: Number) -> Number {{\n    return {combined};\n}}\n"
+    )
+}
+
+fn by_sorting(scatter: &Scatter, call: &Call) -> Result<Job, String> {
+    let parameters = Parameters::new(scatter, call, 1);
+    let Parameters { outer, length, inner, count, .. } = parameters;
+    let mut job = Job::default();
+    let (sorted, order) = sort_indices(&mut job, count)?;
+    let ends = job.scratch(4 * length);
+    parameters.run(&mut job, &[ENDS], length, &[sorted, ends], 1)?;
+
+    let above = |nodes: u64| Some(nodes / FAN).filter(|&nodes| nodes > 0);
+    let levels = Vec::from_iter(std::iter::successors(above(count), |&nodes| above(nodes)));
+    let element_bytes = call.output.bytes() / scatter.results();
+    let tree = job.scratch((levels.iter().sum::<u64>() * outer * inner).max(1) * element_bytes);
+    let arithmetic = arithmetic(scatter.op, Register::of(call.output.dtype));
+    let buffers = [BASE, UPDATES, sorted, order, ends, tree, OUTPUT];
+    let passes = (1..).zip(levels.iter().map(|nodes| nodes * outer * inner));
+    for (level, items) in passes.chain([(0, parameters.cells())]) {
+        Parameters { level, ..parameters }.run(&mut job, &[&arithmetic, FOLD], items, &buffers, 2)?;
+    }
+    Ok(job)
+}
+
+/// The buffers of the indices in order, and of the position that each had.
+fn sort_indices(job: &mut Job, count: u64) -> Result<(Slot, Slot), String> {
+    let (keys, positions) = (job.scratch(4 * count), job.scratch(4 * count));
+    let (order, gives) = (Order::of(DType::U32, false), Sorted::Positions { count });
+    let (source, sorted) =
+        (Items { keys: INDICES, values: None }, Items { keys, values: Some(positions) });
+    add_sort(job, &Sort { rows: 1, length: count, order, gives }, 4, source, sorted)?;
+    Ok((keys, positions))
 }
