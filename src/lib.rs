@@ -54,6 +54,7 @@ pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use operand::{Number, Operand};
 pub use ops::creation::{CreateOptions, EyeOptions};
+pub use ops::histogram::{Bins, HistogramOptions};
 pub use ops::indexing::{IndexMode, TakeOptions};
 pub use ops::pad::{PadMode, PadOptions};
 pub use ops::ranges::{ArangeOptions, Interval, LinspaceOptions};

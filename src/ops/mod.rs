@@ -9,6 +9,7 @@ pub(crate) mod creation;
 pub(crate) mod elementwise;
 mod exponential;
 mod floats;
+pub(crate) mod histogram;
 pub(crate) mod indexing;
 mod join;
 pub(crate) mod masks;

@@ -1,8 +1,8 @@
 //! `put`, slice assignment and reductions by key: against NumPy, and against plain loops.
 
 use warpweft::{
-    Backend, BincountOptions, Combine, DType, Device, DeviceOptions, IndexMode, Result, Tensor, s,
-    with_device,
+    Backend, BincountOptions, Combine, DType, Device, DeviceOptions, HistogramOptions, IndexMode,
+    Result, Tensor, s, with_device,
 };
 
 use crate::support::{
@@ -11,6 +11,10 @@ use crate::support::{
 
 const COMBINES: [Combine; 5] =
     [Combine::Set, Combine::Add, Combine::Multiply, Combine::Min, Combine::Max];
+
+fn pair((counts, edges): (Tensor, Tensor)) -> Vec<Tensor> {
+    vec![counts, edges]
+}
 
 const CASES: &[Case] = &[
     ("put", |x| vec![x[0].put(&x[1], &x[2], 1)]),
@@ -28,6 +32,12 @@ const CASES: &[Case] = &[
     ("assign_nothing", |x| vec![x[0].slice_assign(s![3..1], &x[1])]),
     ("bincount", |x| vec![x[0].bincount(11)]),
     ("bincount_weights", |x| vec![x[0].bincount_with(11, BincountOptions::new().weights(&x[1]))]),
+    ("histogram", |x| pair(x[0].histogram(10))),
+    ("histogram_range", |x| pair(x[0].histogram_with(7, HistogramOptions::new().range(-1.0, 2.5)))),
+    ("histogram_edges", |x| pair(x[0].histogram(&x[1]))),
+    ("histogram_density", |x| {
+        pair(x[0].histogram_with(&x[1], HistogramOptions::new().weights(&x[2]).density(true)))
+    }),
     ("segment_sum", |x| vec![x[0].segment_sum(&x[1], 6)]),
     ("segment_prod", |x| vec![x[0].segment_prod(&x[1], 6)]),
     ("segment_min", |x| vec![x[0].segment_min(&x[1], 6)]),
@@ -197,6 +207,20 @@ on_every_device!(
     }
 );
 
+on_every_device!(
+    fn a_histogram_agrees_with_its_own_edges() -> Result<()> {
+        let (_, edges) = Tensor::from([-0.3f32, 77.7]).histogram(1001);
+        let below = edges.slice(s![1..]).nextafter(-1).eval()?;
+        let others = Tensor::from([f32::NAN, f32::INFINITY, f32::NEG_INFINITY]);
+        let (counts, _) = Tensor::concat([edges, below, others], 0).histogram(1001);
+        assert_exact("each edge and what is next below", &counts, &[&[2; 1000][..], &[3]].concat());
+        let (counts, edges) = Tensor::from([f32::MIN, 1e30, f32::MAX]).histogram(2);
+        assert_exact("the counts of all floats", &counts, &[1, 2]);
+        assert_close("their edges", &edges, &[f32::MIN, 0.0, f32::MAX]);
+        Ok(())
+    }
+);
+
 #[test]
 fn a_border_fuses_with_the_work_around_it() -> Result<()> {
     let grid = Tensor::from_vec(vec![1.0f32; 64 * 64], [64, 64]) * 0.5;
@@ -210,6 +234,7 @@ fn a_border_fuses_with_the_work_around_it() -> Result<()> {
 on_every_device!(
     fn bad_arguments_are_named() {
         let (x, empty) = (Tensor::from([[1, 2, 3], [4, 5, 6]]), Tensor::zeros([0]));
+        let ranged = |low, high| HistogramOptions::new().range(low, high);
         let weights = BincountOptions::new().weights([1, 2]);
         let rows = [
             (x.put([3], 0, 1), "put: index 3 is out of range for an axis of length 3"),
@@ -226,6 +251,11 @@ on_every_device!(
             (x.slice_assign(s![0], &x), "slice_assign: cannot broadcast [2, 3] to [3]"),
             (empty.bincount(3), "bincount: got f32, but needs integer indices"),
             (x.bincount_with(3, weights), "bincount: got the shape [2], but needs weights"),
+            (x.histogram(0).0, "histogram: `bins` is 0, but must be from 1 to 2^24"),
+            (x.histogram(&x).1, "histogram: got the shape [2, 3], but needs a vector of at least"),
+            (x.histogram_with(2, ranged(1.0, 0.0)).0, "histogram: `range` is 1.0..0.0, but"),
+            (x.histogram_with(2, ranged(0.0, f64::NAN)).0, "histogram: `range` is 0.0..NaN, but"),
+            (x.histogram_with(99, ranged(1e6, 1e6 + 1.0)).0, "histogram: `bins` is 99, but"),
             (x.segment_sum([0, 1, 0], 2), "segment_sum: got the shape [3], but needs ids"),
             (x.segment_max([0, 1], 1 << 31), "segment_max: got the shape [2147483648, 3], but"),
         ];

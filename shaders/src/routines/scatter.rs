@@ -115,7 +115,8 @@ pub fn generate(scatter: &Scatter, call: &Call, _: &Target) -> Result<Job, Strin
 
 fn by_atomics(whole: Parameters) -> Result<Job, String> {
     // One winner serves a whole row.
-    let keyed = if whole.way == Way::Last { Parameters { outer: 1, inner: 1, ..whole } } else { whole };
+    let keyed =
+        if whole.way == Way::Last { Parameters { outer: 1, inner: 1, ..whole } } else { whole };
     let (cells, updates) = (keyed.cells(), keyed.outer * keyed.count * keyed.inner);
     let turns = (updates / WORKGROUP / BUSY_GROUPS).clamp(8, 64);
     let private_cells = if cells <= PRIVATE_CELLS.min(WORKGROUP * turns) { cells } else { 0 };
@@ -166,7 +167,13 @@ fn by_sorting(scatter: &Scatter, call: &Call) -> Result<Job, String> {
     let buffers = [BASE, UPDATES, sorted, order, ends, tree, OUTPUT];
     let passes = (1..).zip(levels.iter().map(|nodes| nodes * outer * inner));
     for (level, items) in passes.chain([(0, parameters.cells())]) {
-        Parameters { level, ..parameters }.run(&mut job, &[&arithmetic, FOLD], items, &buffers, 2)?;
+        Parameters { level, ..parameters }.run(
+            &mut job,
+            &[&arithmetic, FOLD],
+            items,
+            &buffers,
+            2,
+        )?;
     }
     Ok(job)
 }
