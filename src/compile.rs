@@ -20,6 +20,11 @@ thread_local! {
     static IS_TRACING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Whether this thread is inside a function that is being traced.
+pub(crate) fn is_tracing() -> bool {
+    IS_TRACING.get()
+}
+
 trait Function: Fn(&[Tensor]) -> Result<Vec<Tensor>> + Shareable {}
 impl<F: Fn(&[Tensor]) -> Result<Vec<Tensor>> + Shareable> Function for F {}
 

@@ -38,6 +38,7 @@ mod operand;
 mod ops;
 mod per_axis;
 mod pixels;
+pub mod random;
 mod scope;
 mod tensor;
 

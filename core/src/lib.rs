@@ -13,6 +13,7 @@ mod intern;
 pub mod kernel;
 mod layout;
 mod number;
+pub mod philox;
 pub mod plan;
 mod primitive;
 pub mod routine;

@@ -93,6 +93,8 @@ impl Number {
             (Add, Int(a), Int(b)) => Int(a + b),
             (Sub, Int(a), Int(b)) => Int(a - b),
             (Mul, Int(a), Int(b)) => Int(a.wrapping_mul(b)),
+            (And, Int(a), Int(b)) => Int(a & b),
+            (Philox, Int(a), Int(b)) => Int(crate::philox::word(a as u64, b as u64).into()),
             (Eq, Int(a), Int(b)) => Bool(a == b),
             (Lt, Int(a), Int(b)) => Bool(a < b),
             (Add, Float(a), Float(b)) => Float(a + b),

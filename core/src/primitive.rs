@@ -77,6 +77,8 @@ pub enum BinaryOp {
     Shl,
     /// Integers, keeping the sign. A count out of range shifts every bit out.
     Shr,
+    /// `u64` only. The [word](crate::philox::word) for this key and this position.
+    Philox,
     /// Integers and floats, giving a boolean that is false if either is NaN.
     Eq,
     /// As `Eq`.

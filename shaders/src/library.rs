@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 10] = [
     include_str!("../wgsl/library/float.wgsl"),
     include_str!("../wgsl/library/exponential.wgsl"),
     include_str!("../wgsl/library/logarithm.wgsl"),
@@ -15,6 +15,7 @@ const FILES: [&str; 9] = [
     include_str!("../wgsl/library/narrow.wgsl"),
     include_str!("../wgsl/library/float64.wgsl"),
     include_str!("../wgsl/library/gather.wgsl"),
+    include_str!("../wgsl/library/random.wgsl"),
 ];
 
 struct Library {

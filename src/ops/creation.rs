@@ -12,7 +12,7 @@ use crate::{DType, Number, Result, Shape, Tensor};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct CreateOptions {
-    dtype: Option<DType>,
+    pub(crate) dtype: Option<DType>,
 }
 
 impl CreateOptions {

@@ -14,8 +14,8 @@ use crate::{DType, ErrorKind, Number, Result, Shape, Tensor};
 /// What [`Tensor::arange`] covers: `stop`, which starts from 0, or `start..stop`.
 #[derive(Clone, Copy, Debug)]
 pub struct Interval {
-    start: Number,
-    stop: Number,
+    pub(crate) start: Number,
+    pub(crate) stop: Number,
 }
 
 impl<T: Into<Number>> From<T> for Interval {

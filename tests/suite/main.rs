@@ -21,6 +21,7 @@ mod padding;
 mod pixels;
 mod planner;
 mod printing;
+mod random;
 mod random_graphs;
 mod reference;
 mod scan;

@@ -136,7 +136,7 @@ fn own_cost(op: &Op) -> u32 {
         Op::Complex | Op::Part(_) => 0,
         Op::Unary(Neg | Abs | Not | IsNan | Floor | Ceil | Trunc | Round) => 1,
         Op::Unary(Sqrt) | Op::Binary(BinaryOp::Div) | Op::Gather { .. } => 3,
-        Op::Unary(_) | Op::Binary(BinaryOp::Pow | BinaryOp::Rem) => 8,
+        Op::Unary(_) | Op::Binary(BinaryOp::Pow | BinaryOp::Rem | BinaryOp::Philox) => 8,
         _ => 1,
     }
 }

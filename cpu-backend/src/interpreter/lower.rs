@@ -259,6 +259,7 @@ impl Lowering<'_> {
             Instr::Binary(op, a, _) => {
                 let is_slow = matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Pow);
                 self.listing.cost += if is_slow { SLOW * SLOW } else { 0 };
+                self.listing.cost += if op == BinaryOp::Philox { SLOW } else { 0 };
                 self.map(defined(elementwise::binary(level, op, register_of(a)))?, size, &inputs)
             }
             Instr::Select { .. } => {

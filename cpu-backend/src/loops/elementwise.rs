@@ -101,6 +101,7 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
         (BinaryOp::Shr, _) => vector!(register, [I32 I64], |a, b| -> T {
             a.wrapping_shr(b.cast_unsigned().min((T::BITS - 1) as _) as u32)
         }),
+        (BinaryOp::Philox, _) => (register == Register::U64).then(|| super::random::philox(level)),
         (BinaryOp::Eq, _) => vector!(bits, [U32 U64 F32 F64], |a, b| -> u8 { (a == b).into() }),
         (BinaryOp::Lt, _) => {
             vector!(register, [I32 U32 I64 U64 F32 F64], |a, b| -> u8 { (a < b).into() })

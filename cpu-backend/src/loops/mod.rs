@@ -14,6 +14,7 @@ pub mod elementwise;
 pub mod fold;
 pub mod function;
 mod line;
+mod random;
 pub mod strided;
 
 use std::cell::Cell;

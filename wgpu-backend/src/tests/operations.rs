@@ -31,6 +31,7 @@ fn integer_binary(op: BinaryOp, dtype: DType, a: i128, b: i128) -> Option<i128> 
         Max => a.max(b),
         Shl => shift.map_or(0, |count| a << count),
         Shr => a >> shift.unwrap_or(127),
+        Philox => return None,
         Eq => (a == b).into(),
         Lt => (a < b).into(),
         Le => (a <= b).into(),
