@@ -192,7 +192,7 @@ impl Tensor {
                 }
                 Kind::Equal(bins) => return Err(bad_argument("bins", bins, "from 1 to 2^24")),
                 Kind::Edges(edges) => match edges.shape()?[..] {
-                    [count @ 2..] => (searched_bins(self, &edges, count - 1), edges, count - 1),
+                    [count @ (2..)] => (searched_bins(self, &edges, count - 1), edges, count - 1),
                     _ => return Err(bad_shape(&edges.shape()?, "a vector of at least 2 edges")),
                 },
             };

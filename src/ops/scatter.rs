@@ -2,6 +2,7 @@
 
 use warpweft_core::graph::Node;
 use warpweft_core::kernel::Access;
+use warpweft_core::refuse_complex;
 use warpweft_core::routine::{Lines, Routine, Scatter, ScatterOp};
 
 use super::bad_shape;
@@ -77,11 +78,11 @@ pub(crate) fn values_for(values: &Operand, shape: &Shape, dtype: DType) -> Resul
 }
 
 fn routine_op(combine: Combine, dtype: DType) -> Result<ScatterOp> {
-    let (is_bool, is_complex) = (dtype == DType::Bool, dtype.extent() > 1);
+    let (is_bool, is_complex) = (dtype == DType::Bool, dtype.is_complex());
+    if matches!(combine, Combine::Min | Combine::Max) {
+        refuse_complex(dtype)?;
+    }
     Ok(match combine {
-        Combine::Min | Combine::Max if is_complex => {
-            return Err(ErrorKind::DType { dtype, needed: "a real type" }.into());
-        }
         Combine::Set => ScatterOp::Set,
         Combine::Add if is_bool => ScatterOp::Max,
         Combine::Add => ScatterOp::Add,
@@ -103,7 +104,7 @@ fn check_length(shape: &Shape, length: u64, what: &str) -> Result<()> {
 fn operand(node: &Node, shape: &Shape) -> Result<Node> {
     let node = node.cast(widened(node.dtype()))?;
     match node.as_scalar() {
-        _ if node.dtype().extent() > 1 => node.broadcast(shape),
+        _ if node.dtype().is_complex() => node.broadcast(shape),
         Some(_) => node.view(Shape::scalar(), Access::contiguous(&[])),
         None if node.shape().size() == 1 => Ok(node),
         None => node.broadcast(shape),

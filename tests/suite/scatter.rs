@@ -106,7 +106,7 @@ on_every_device!(
     fn every_type_combines_every_way() {
         let rows = DType::ALL.iter().flat_map(|&dtype| COMBINES.map(|combine| (dtype, combine)));
         check_all(rows, |(dtype, combine)| match dtype {
-            _ if dtype.extent() > 1 && matches!(combine, Combine::Min | Combine::Max) => {}
+            _ if dtype.is_complex() && matches!(combine, Combine::Min | Combine::Max) => {}
             DType::Bool => Sample::new([2, 9, 3], 7, 0..2).check(combine, dtype),
             _ if dtype.is_unsigned_integer() => {
                 Sample::new([2, 9, 3], 7, 0..4).check(combine, dtype);

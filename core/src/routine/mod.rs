@@ -33,7 +33,7 @@ pub enum Routine {
 impl Routine {
     /// Whether its operands and result may be complex. It then sees their parts interleaved.
     pub(crate) fn takes_complex(&self) -> bool {
-        matches!(self, Routine::Scan(_) | Routine::Fft(_))
+        matches!(self, Routine::Scan(_) | Routine::Scatter(_) | Routine::Fft(_))
     }
 }
 

@@ -88,7 +88,7 @@ impl Parameters {
         writes: usize,
     ) -> Result<(), String> {
         support::check_count("elements in a scatter", items)?;
-        let source = [&[PARAMETERS], parts].concat().join("\n");
+        let source = [parts, &[PARAMETERS]].concat().join("\n");
         let shader = job.shader(source, buffers.len() - writes, writes);
         let sizes = [0, items, self.outer, self.length, self.inner, self.count];
         let masks = [self.base_mask, self.update_mask];
@@ -145,8 +145,9 @@ fn arithmetic(op: ScatterOp, register: Register) -> String {
         ),
         ScatterOp::Set => (real.to_owned(), "b".to_owned()),
     };
+    let extension = if register == Register::F64 { "enable wgpu_f64;\n\n" } else { "" };
     format!(
-        "alias Number = {number};\n\n\
+        "{extension}alias Number = {number};\n\n\
          fn combine(a: Number, b: Number) -> Number {{\n    return {combined};\n}}\n"
     )
 }

@@ -1,4 +1,4 @@
-// What all the scatter's shaders start with.
+// What all the scatter's shaders share.
 //
 // Layout:   base and the output are [outer, length, inner], indices are [count],
 //           and updates are [outer, count, inner]. A position in base or in
