@@ -132,22 +132,24 @@ fn load_tile(local: u32, first: u32, count: u32) {
     }
 }
 
-// Decimation in frequency: splits each block of radix * part rows into parts.
-fn run_stage(local: u32, radix: u32, part: u32) {
+fn butterfly(index: u32, radix: u32, part: u32) -> Butterfly {
     let stride = part << params.column_bits;
+    let within = index % stride;
+    return Butterfly((index - within) * radix + within, stride, within >> params.column_bits, part);
+}
+
+// Decimation in frequency: splits each block of radix * part rows into parts.
+// The choice is outside the loops, as a software adapter walks every branch.
+fn run_stage(local: u32, radix: u32, part: u32) {
     let count = (params.span / radix) << params.column_bits;
-    for (var index = local; index < count; index += 256u) {
-        let within = index % stride;
-        let first = (index - within) * radix + within;
-        let b = Butterfly(first, stride, within >> params.column_bits, part);
-        switch radix {
-            case 2u: { radix_2(b); }
-            case 3u: { radix_3(b); }
-            case 4u: { radix_4(b); }
-            case 5u: { radix_5(b); }
-            case 7u: { radix_7(b); }
-            default: { radix_8(b); }
-        }
+    switch radix {
+        case 2u: { for (var i = local; i < count; i += 256u) { radix_2(butterfly(i, 2u, part)); } }
+        case 3u: { for (var i = local; i < count; i += 256u) { radix_3(butterfly(i, 3u, part)); } }
+        case 4u: { for (var i = local; i < count; i += 256u) { radix_4(butterfly(i, 4u, part)); } }
+        case 5u: { for (var i = local; i < count; i += 256u) { radix_5(butterfly(i, 5u, part)); } }
+        case 7u: { for (var i = local; i < count; i += 256u) { radix_7(butterfly(i, 7u, part)); } }
+        // A tile holds no more of these than there are invocations.
+        default: { if local < count { radix_8(butterfly(local, 8u, part)); } }
     }
 }
 
