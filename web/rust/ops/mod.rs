@@ -10,6 +10,7 @@ use crate::table::{families, ops, types, with};
 
 families! {
     basics,
+    fft,
 }
 
 /// The axes of a reduction: all, unless some are given.
