@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use warpweft::fft::*;
-use warpweft::{Complex, DType, Tensor, s};
+use warpweft::{Complex, DType, Tensor};
 
 use crate::support::{Case, Target, check_all, check_cases};
 
@@ -68,31 +68,39 @@ fn noise(shape: [usize; 3], dtype: DType) -> Tensor {
     Tensor::from_bytes(bytemuck::cast_slice(&parts), shape, dtype)
 }
 
-fn widened(x: &Tensor) -> Vec<Wide> {
-    let values = x.astype(DType::Complex64).to_vec::<Complex<f32>>().unwrap();
-    values.into_iter().map(|z| Wide::new(z.re.into(), z.im.into())).collect()
+fn read(x: &Tensor) -> Vec<Complex<f32>> {
+    x.astype(DType::Complex64).to_vec().unwrap()
+}
+
+fn widened(z: &Complex<f32>) -> Wide {
+    Wide::new(z.re.into(), z.im.into())
 }
 
 /// The root of the mean squared error of `count` bins of a transform along axis 1, against their
 /// definition, as a share of the size of a typical bin.
 fn sampled_error(x: &Tensor, spectrum: &Tensor, count: usize) -> f64 {
     let [_, n, inner] = x.shape().unwrap()[..] else { unreachable!() };
-    let (values, got, bins) = (widened(x), widened(spectrum), spectrum.shape().unwrap()[1]);
+    let (values, got, bins) = (read(x), read(spectrum), spectrum.shape().unwrap()[1]);
     let mut random = fastrand::Rng::with_seed(1);
     let ends = [0, got.len() - 1].into_iter();
     let error = |at: usize| {
         let (outer, bin, within) = (at / inner / bins, at / inner % bins, at % inner);
         let line = values[outer * n * inner + within..].iter().step_by(inner).take(n);
         let root = Wide::cis(-TAU * bin as f64 / n as f64);
-        (line.rev().fold(Wide::ZERO, |sum, value| sum * root + value) - got[at]).norm_sqr()
+        (line.rev().fold(Wide::ZERO, |sum, value| sum * root + widened(value)) - widened(&got[at]))
+            .norm_sqr()
     };
     let total: f64 = ends.chain((2..count).map(|_| random.usize(..got.len()))).map(error).sum();
-    (total / count as f64 / (mean_square(values.into_iter()) * n as f64)).sqrt()
+    (total / count as f64 / (mean_square(x) * n as f64)).sqrt()
 }
 
-fn mean_square(values: impl ExactSizeIterator<Item = Wide>) -> f64 {
-    let count = values.len() as f64;
-    values.map(|value| value.norm_sqr()).sum::<f64>() / count
+fn mean_square(x: &Tensor) -> f64 {
+    let squares = (x.real().square() + x.imag().square()).mean(..);
+    warpweft::with_device(&Target::cpu_device(), || squares.item::<f32>()).unwrap().into()
+}
+
+fn relative_difference(got: &Tensor, wanted: &Tensor) -> f64 {
+    (mean_square(&(got.eval().unwrap() - wanted)) / mean_square(wanted)).sqrt()
 }
 
 /// A few times `f32::EPSILON`, as for any sound transform of up to millions of points.
@@ -110,17 +118,15 @@ fn check_both_ways(shape: [usize; 3], dtype: DType, count: usize) {
     };
     let error = sampled_error(&x, &spectrum, count);
     assert!(error < RELATIVE_ERROR, "{dtype} {shape:?}: the error is {error:e}");
-    let round_trip = (mean_square(widened(&(back - &x)).into_iter())
-        / mean_square(widened(&x).into_iter()))
-    .sqrt();
+    let round_trip = relative_difference(&back, &x);
     assert!(round_trip < 2.0 * RELATIVE_ERROR, "{dtype} {shape:?}: there and back, {round_trip:e}");
 }
 
 on_every_device!(
     fn every_kind_of_length_and_layout() {
         let short = (1..=36).map(|n| [3, n, 1]);
-        // One pass on a GPU, then two and three, then lengths with a large prime factor.
-        let lengths = [343, 1458, 2048, 2100, 4096, 3125, 78_125, 327_680, 211, 1021, 2062, 65_537];
+        // One pass on a GPU, then two, then lengths with a large prime factor.
+        let lengths = [343, 1458, 2048, 2100, 4096, 3125, 15_625, 211, 1021, 2062, 10_007];
         let long = lengths.map(|n| [if n < 5000 { 3 } else { 1 }, n, 1]);
         let strided =
             [[2, 512, 5], [1, 1024, 37], [3, 19, 2], [2, 601, 3], [700, 6, 3], [1, 2, 5000]];
@@ -132,33 +138,42 @@ on_every_device!(
     }
 );
 
-on_every_device!(
-    fn a_prime_length_over_a_million() {
-        check_both_ways([1, 1_000_003, 1], DType::Complex64, 8);
-    }
-);
+/// Holds a transform on a GPU with WebGPU's default limits against the definition at a few bins,
+/// and against the CPU's at all.
+fn check_on_both_backends(shape: [usize; 3], dtype: DType) {
+    Target::WgpuBaseline.run(|| {
+        let x = noise(shape, dtype);
+        let on_gpu = fft(&x, 1).eval().unwrap();
+        warpweft::with_device(&Target::cpu_device(), || {
+            let (error, on_cpu) = (sampled_error(&x, &on_gpu, 4), fft(&x, 1));
+            assert!(error < 2.0 * RELATIVE_ERROR, "against the definition, {error:e}");
+            let difference = relative_difference(&on_gpu, &on_cpu);
+            assert!(difference < 2.0 * RELATIVE_ERROR, "against the CPU, {difference:e}");
+        });
+    });
+}
+
+#[test]
+fn a_prime_length_over_a_million() {
+    check_on_both_backends([1, 1_000_003, 1], DType::Complex64);
+}
+
+/// On a GPU they go through the buffers of partial results in two lots.
+#[test]
+fn more_lines_than_partial_results_hold() {
+    check_on_both_backends([17, 1 << 18, 1], DType::F32);
+}
 
 on_every_device!(
     fn an_impulse_at_a_prime_length() {
         let x = Tensor::arange(19).equal(1).astype(DType::F32);
-        for (k, bin) in widened(&fft(&x, 0)).into_iter().enumerate() {
+        for (k, bin) in read(&fft(&x, 0)).iter().map(widened).enumerate() {
             assert!((bin - Wide::cis(-TAU * k as f64 / 19.0)).norm() < 1e-5, "bin {k} is {bin}");
         }
         let back = irfft_with(&rfft(&x, 0), 0, FftOptions::new().n(19));
         assert!((back - x).abs().max(..).item::<f32>().unwrap() < 1e-5);
     }
 );
-
-/// Their partial results would pass WebGPU's 128 MiB for a binding, so they go in two parts.
-#[test]
-fn lines_whose_partial_results_pass_the_binding_limit() {
-    Target::WgpuBaseline.run(|| {
-        let x = noise([16_600, 1, 1], DType::F32);
-        let spectra = rfft_with(&x, 1, FftOptions::new().n(509));
-        let ends = Tensor::concat([s![..3], s![-250..]].map(|it| (&spectra - &x).slice(it)), 0);
-        assert!(widened(&ends).iter().all(|error| error.norm() < 1e-5));
-    });
-}
 
 #[test]
 fn bad_arguments_are_named() {

@@ -19,8 +19,10 @@ use pass::{Passes, Sink, Source};
 const ROOTS: &str = include_str!("../../../wgsl/fft/roots.wgsl");
 const CHIRP: &str = include_str!("../../../wgsl/fft/chirp.wgsl");
 const COMPLEX_BYTES: u64 = 8;
+/// The most in a buffer of partial results, unless the lines that share an outer index need more.
+const PARTIAL_BYTES: u64 = 32 << 20;
 
-pub fn generate(fft: &Fft, call: &Call, target: &Target) -> Result<Job, String> {
+pub fn generate(fft: &Fft, call: &Call, _: &Target) -> Result<Job, String> {
     if call.output.dtype.real() == DType::F64 {
         return Err("shaders cannot compute an FFT's twiddles to f64 accuracy".to_owned());
     }
@@ -33,8 +35,7 @@ pub fn generate(fft: &Fft, call: &Call, target: &Target) -> Result<Job, String> 
     // Partial results can be several times the input's size, so take as many lines as fit.
     let slab_bytes = padded * inner * COMPLEX_BYTES;
     let has_partials = !is_direct || spans.len() > 1;
-    let slabs =
-        if has_partials { (target.binding_bytes / slab_bytes).clamp(1, outer) } else { outer };
+    let slabs = if has_partials { (PARTIAL_BYTES / slab_bytes).clamp(1, outer) } else { outer };
     let mut passes = Passes::new(spans, slabs * slab_bytes);
     let weights =
         if is_direct { None } else { Some(bluestein_weights(&mut passes, points, padded)?) };
