@@ -84,6 +84,7 @@ pub fn call(op: &Op, arguments: &[Argument]) -> Tensor {
         Op::Moveaxis(from, to) => tensor(0).moveaxis(from, to),
         Op::Flip(ref axes) => tensor(0).flip(&axes[..]),
         Op::Slice(ref items) => tensor(0).slice(items),
+        Op::Fourier(op) => super::fourier::call(op, &Vec::from_iter(tensors())),
         Op::Tril(k) => tensor(0).tril(k),
         Op::Triu(k) => tensor(0).triu(k),
         Op::Concat(axis) => Tensor::concat(tensors(), axis),

@@ -35,6 +35,7 @@ const MOVES: &[(Move, usize)] = &[
     (slice, 7),
     (join, 4),
     (take, 5),
+    (super::fourier::transform, 3),
     (fold, 10),
     (matmul, 6),
     (normalise, 5),

@@ -5,6 +5,7 @@
 
 mod builder;
 mod call;
+mod fourier;
 mod generate;
 mod program;
 mod shrink;

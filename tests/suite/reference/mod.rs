@@ -9,6 +9,7 @@ mod array;
 mod binary;
 mod floats;
 mod folds;
+mod fourier;
 mod indexing;
 mod op;
 mod types;
@@ -20,6 +21,7 @@ use warpweft::DType;
 pub use array::{Array, Tally, broadcast_shapes};
 pub use binary::binary_function;
 pub use floats::{round, ulp};
+pub use fourier::{Fourier, Transform};
 pub use op::{Binary, Fold, Op, Reduced, Unary};
 pub use types::{is_float, is_signed, limits, promote, smallest_normal};
 pub use unary::unary_function;
@@ -43,6 +45,7 @@ pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array>
             let raised = binary::apply(Binary::maximum, x, low, hardware)?;
             binary::apply(Binary::minimum, &raised, high, hardware)
         }
+        (Op::Fourier(op), parts) => fourier::apply(*op, parts),
         (Op::Where, [condition, a, b]) => select(condition, a, b, hardware),
         (Op::Astype(dtype), [x]) => x.cast(*dtype, hardware),
         (Op::Bitcast(dtype), [x]) => x.bitcast(*dtype),

@@ -82,6 +82,7 @@ pub enum Op {
     Moveaxis(isize, isize),
     Flip(Vec<isize>),
     Slice(Vec<SliceItem>),
+    Fourier(super::Fourier),
     Tril(isize),
     Triu(isize),
     Concat(isize),
