@@ -7,27 +7,6 @@ use warpweft::{
 
 use crate::support::{allowing_fallback, assert_exact, check_all};
 
-/// Rows of `tensor => op, words in the message`. Each must be blamed on its own line.
-macro_rules! refusals {
-    ($($tensor:expr => $op:literal, $words:literal;)*) => {
-        check_all([$((&(|| $tensor) as &dyn Fn() -> Tensor, stringify!($tensor), $op, $words)),*], refused)
-    };
-}
-
-fn refused((make, call, op, words): (&dyn Fn() -> Tensor, &str, &str, &str)) {
-    let error = make().abs().to_bytes().expect_err(call);
-    let message = error.to_string();
-    assert!(
-        message.starts_with(&format!("{op}: ")) && message.contains(words),
-        "{call}: {message}"
-    );
-    let location = error.location().expect("an op has the blame");
-    assert_eq!(location.file(), file!(), "{call}");
-    let line = include_str!("bad_input.rs").lines().nth(location.line() as usize - 1).unwrap();
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    assert!(squeezed(line).contains(&squeezed(call)), "{call} is blamed on {line}");
-}
-
 fn matrix() -> Tensor {
     Tensor::from([[1.0f32, 2.0, 3.0], [4.0, 5.0, 6.0]])
 }

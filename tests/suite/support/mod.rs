@@ -4,11 +4,14 @@
 mod devices;
 mod assertions;
 mod cases;
+#[macro_use]
+mod refusals;
 mod samples;
 
 pub use assertions::{assert_close, assert_exact, check_all, panic_message};
 pub use cases::{Case, check_cases};
 pub use devices::{Target, allowing_fallback, fresh_device};
+pub use refusals::refused;
 pub use samples::awkward_values;
 
 /// The types that the reference evaluator has. `complex.rs` checks the other two.
