@@ -90,6 +90,7 @@ pub fn call(op: &Op, arguments: &[Argument]) -> Tensor {
         Op::Concat(axis) => Tensor::concat(tensors(), axis),
         Op::Stack(axis) => Tensor::stack(tensors(), axis),
         Op::Take(axis, mode) => tensor(0).take_with(tensor(1), axis, mode),
+        Op::Sorting(op) => super::sorting::call(op, &Vec::from_iter(tensors())),
         Op::TakeAlongAxis(axis) => tensor(0).take_along_axis(tensor(1), axis),
         Op::Matmul => tensor(0).matmul(tensor(1)),
         Op::Fold(op, ref reduced) => {

@@ -36,6 +36,7 @@ const MOVES: &[(Move, usize)] = &[
     (join, 4),
     (take, 5),
     (super::fourier::transform, 3),
+    (super::sorting::sort, 4),
     (fold, 10),
     (matmul, 6),
     (normalise, 5),

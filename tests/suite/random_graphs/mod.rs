@@ -9,6 +9,7 @@ mod fourier;
 mod generate;
 mod program;
 mod shrink;
+mod sorting;
 
 use std::ops::Range;
 

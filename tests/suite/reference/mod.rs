@@ -12,6 +12,7 @@ mod folds;
 mod fourier;
 mod indexing;
 mod op;
+mod sorting;
 mod types;
 mod unary;
 mod value;
@@ -23,6 +24,7 @@ pub use binary::binary_function;
 pub use floats::{round, ulp};
 pub use fourier::{Fourier, Transform};
 pub use op::{Binary, Fold, Op, Reduced, Unary};
+pub use sorting::Sorting;
 pub use types::{is_float, is_signed, limits, promote, smallest_normal};
 pub use unary::unary_function;
 pub use value::Value;
@@ -50,6 +52,7 @@ pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array>
         (Op::Astype(dtype), [x]) => x.cast(*dtype, hardware),
         (Op::Bitcast(dtype), [x]) => x.bitcast(*dtype),
         (Op::Full(shape, dtype), [number]) => number.cast(*dtype, hardware)?.broadcast(shape),
+        (Op::Sorting(op), _) => sorting::apply(*op, inputs, hardware),
         (Op::Fold(op, reduced), [x]) => folds::apply(*op, reduced, x, hardware),
         (Op::Matmul, [a, b]) => folds::matmul(a, b, hardware),
         _ => indexing::apply(op, inputs, hardware),

@@ -89,6 +89,7 @@ pub enum Op {
     Stack(isize),
     Take(isize, IndexMode),
     TakeAlongAxis(isize),
+    Sorting(super::Sorting),
     Fold(Fold, Reduced),
     Matmul,
 }
