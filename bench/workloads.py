@@ -66,6 +66,10 @@ def fft(xp: Module, x: Array) -> Array:
     return scipy.fft.fft(x, workers=os.cpu_count()) if xp is np else xp.fft.fft(x)
 
 
+def sort(xp: Module, x: Array) -> Array:
+    return xp.sort(x)
+
+
 def tiny(xp: Module, a: Array, b: Array) -> Array:
     return xp.tanh(a * b + 1).sum()
 
@@ -82,5 +86,6 @@ WORKLOADS = {
     "fft": Workload(
         fft, [((256, 2 * 4096), -1, 1)], dtype=np.complex64, eager_peer="SciPy"
     ),
+    "sort": Workload(sort, [((1 << 20,), -1, 1)]),
     "tiny": Workload(tiny, [((64,), -1, 1)] * 2, read_back=True),
 }

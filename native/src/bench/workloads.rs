@@ -8,13 +8,14 @@ use crate::random::uniform;
 
 pub type Workload = (&'static str, fn() -> Instance);
 
-pub const WORKLOADS: [Workload; 7] = [
+pub const WORKLOADS: [Workload; 8] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
     ("heat", heat),
     ("sgemm", sgemm),
     ("fft", fft),
+    ("sort", sort),
     ("tiny", tiny),
 ];
 
@@ -152,6 +153,16 @@ fn fft() -> Instance {
             [sum.re, sum.im][i % 2]
         }),
         atol: 5e-5,
+    }
+}
+
+fn sort() -> Instance {
+    let (x, mut values) = input(1, [1 << 20], -1.0..1.0);
+    values.sort_by(f64::total_cmp);
+    Instance {
+        call: Box::new(move || Ok(vec![x.sort(0)])),
+        expected: Box::new(move |_, i| values[i]),
+        atol: 0.0,
     }
 }
 
