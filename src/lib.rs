@@ -28,8 +28,8 @@ pub mod fft;
 mod files;
 #[cfg(feature = "wgpu")]
 pub mod gpu;
-pub mod nn;
 pub mod image;
+pub mod nn;
 #[cfg(feature = "npz")]
 pub mod npz;
 #[cfg(feature = "onnx")]
@@ -40,6 +40,7 @@ mod per_axis;
 mod pixels;
 pub mod random;
 mod scope;
+pub mod stats;
 mod tensor;
 
 pub use axes::{Axes, keep};
@@ -63,6 +64,8 @@ pub use ops::scan::{RecurrenceOptions, ScanOptions};
 pub use ops::scatter::{Combine, PutOptions};
 pub use ops::searchsorted::{SearchsortedOptions, Side};
 pub use ops::segments::BincountOptions;
+pub use ops::searchsorted::{SearchsortedOptions, Side};
+pub use ops::sets::{UniqueAll, UniqueCounts, UniqueInverse};
 pub use ops::slice::SliceItem;
 pub use ops::sorting::{SortOptions, TopkOptions};
 pub use ops::statistics::VarOptions;

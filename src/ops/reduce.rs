@@ -12,7 +12,7 @@ use crate::{Axes, DType, Result, Shape, Tensor};
 /// A shape's axes, divided into those that a reduction keeps and those that it folds.
 pub(crate) struct Split {
     /// The kept axes, then the folded ones.
-    order: Dims,
+    pub order: Dims,
     pub result: Shape,
     /// The elements that fold into each result.
     pub count: u64,

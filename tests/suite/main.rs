@@ -26,6 +26,11 @@ mod random_graphs;
 mod reference;
 mod scan;
 mod scatter;
+mod quantile;
+mod random_graphs;
+mod reference;
+mod scan;
+mod sets;
 #[cfg(feature = "wgpu")]
 mod sharing;
 mod sort;

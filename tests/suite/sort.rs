@@ -1,11 +1,13 @@
-//! Sorting and searching, against the standard library's stable sort at every size that
-//! changes the algorithm.
+//! Sorting and searching, against NumPy, and against the standard library's stable sort at
+//! every size that changes the algorithm.
 
 use std::cmp::Ordering;
 
-use warpweft::{DType, Result, Side, SortOptions, Tensor, TopkOptions, bf16, f16};
+use warpweft::{
+    DType, Result, SearchsortedOptions, Side, SortOptions, Tensor, TopkOptions, bf16, f16,
+};
 
-use crate::support::{allowing_fallback, assert_exact, check_all};
+use crate::support::{REAL_TYPES, Target, allowing_fallback, assert_exact, check_all, check_cases};
 
 /// Values as their bits, so that NaNs and zeros can be told apart.
 struct Sample {
@@ -104,13 +106,40 @@ fn check_rows(dtype: DType, [rows, length]: [usize; 2], descending: bool, counts
     }
 }
 
-fn real_types() -> impl Iterator<Item = DType> {
-    DType::ALL.iter().copied().filter(|dtype| !dtype.is_complex())
+fn down() -> SortOptions {
+    SortOptions::new().descending(true)
+}
+
+fn both((first, second): (Tensor, Tensor)) -> Vec<Tensor> {
+    vec![first, second]
 }
 
 on_every_device!(
+    fn results_are_numpys() {
+        check_cases(
+            "sort",
+            &[
+                ("sort", |x| vec![x[0].sort(-1)]),
+                ("argsort", |x| vec![x[0].argsort(-1)]),
+                ("sort_down_columns", |x| vec![x[0].sort_with(0, down())]),
+                ("argsort_down_columns", |x| vec![x[0].argsort_with(0, down())]),
+                ("top_two_of_columns", |x| both(x[0].topk(2, 0))),
+                ("least_three", |x| both(x[0].topk_with(3, -1, TopkOptions::new().largest(false)))),
+                ("sort_by_key", |x| both(x[0].sort_by_key(&x[1], -1))),
+                ("sort_rows_by_key_down", |x| both(x[0].sort_by_key_with(&x[1], 0, down()))),
+                ("searchsorted", |x| vec![x[0].searchsorted(&x[1])]),
+                ("searchsorted_right_with_sorter", |x| {
+                    let options = SearchsortedOptions::new().side(Side::Right).sorter(&x[2]);
+                    vec![x[0].searchsorted_with(&x[1], options)]
+                }),
+            ],
+        );
+    }
+);
+
+on_every_device!(
     fn every_type_sorts_stably_and_keeps_its_bits() {
-        check_all(real_types(), |dtype| {
+        check_all(REAL_TYPES, |&dtype| {
             check_rows(dtype, [2, 2001], false, &[3]);
             check_rows(dtype, [2, 2001], true, &[3]);
         });
@@ -147,7 +176,7 @@ on_every_device!(
 
 on_every_device!(
     fn every_type_is_searched_from_either_side() {
-        check_all(real_types(), |dtype| {
+        check_all(REAL_TYPES, |&dtype| {
             let (table, queries) = (Sample::new(dtype, 301), Sample::new(dtype, 4500));
             let (order, numbers) = (table.order(301, false), table.numbers());
             let sorted = Tensor::from_bytes(&table.bytes(order.clone()), [301], dtype);
@@ -181,3 +210,37 @@ on_every_device!(
         Ok(())
     }
 );
+
+#[test]
+fn sixteen_million_values_are_sorted_within_the_default_limits() {
+    const COUNT: u32 = 1 << 24;
+    for target in [Target::Cpu, Target::WgpuBaseline] {
+        target.run(|| {
+            // An odd factor permutes the numbers below a power of two.
+            let numbers = Tensor::arange(COUNT).astype(DType::U32);
+            let shuffled = (&numbers * 2_654_435_761u32) & (COUNT - 1);
+            let centred = |numbers: Tensor| numbers.astype(DType::F32) - COUNT / 2;
+            let wrong = centred(shuffled).sort(0).not_equal(centred(numbers)).sum(0);
+            assert_exact("values out of place", &wrong, &[0]);
+        });
+    }
+}
+
+#[test]
+fn bad_arguments_are_refused() {
+    let (x, row) = (Tensor::ones([2, 3]), Tensor::ones([3]));
+    let (z, sorter) = (row.astype(DType::Complex64), SearchsortedOptions::new().sorter([0, 1]));
+    refusals! {
+        x.sort(2) => "sort", "axis 2";
+        Tensor::ones([]).argsort(0) => "argsort", "0 axes";
+        z.sort(0) => "sort", "a real type";
+        Tensor::ones([1 << 31]).argsort(0) => "argsort", "fewer than 2^31";
+        x.topk(4, 1).1 => "topk", "4 of 3";
+        x.sort_by_key(&row, 1).0 => "sort_by_key", "[3]";
+        x.sort_by_key(Tensor::ones([2, 4]), 1).1 => "sort_by_key", "[2, 4]";
+        x.sort_by_key(Tensor::ones([5, 3]), 1).1 => "sort_by_key", "[2, 3] with [5, 3]";
+        x.searchsorted(1) => "searchsorted", "one axis";
+        row.searchsorted(&z) => "searchsorted", "a real type";
+        row.searchsorted_with(1, sorter.clone()) => "searchsorted", "a sorter of shape [3]";
+    }
+}

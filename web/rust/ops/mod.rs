@@ -11,6 +11,8 @@ use crate::table::{families, ops, types, with};
 families! {
     basics,
     fft,
+    quantile,
+    sort,
 }
 
 /// The axes of a reduction: all, unless some are given.
