@@ -64,7 +64,6 @@ pub use ops::scan::{RecurrenceOptions, ScanOptions};
 pub use ops::scatter::{Combine, PutOptions};
 pub use ops::searchsorted::{SearchsortedOptions, Side};
 pub use ops::segments::BincountOptions;
-pub use ops::searchsorted::{SearchsortedOptions, Side};
 pub use ops::sets::{UniqueAll, UniqueCounts, UniqueInverse};
 pub use ops::slice::SliceItem;
 pub use ops::sorting::{SortOptions, TopkOptions};

@@ -22,7 +22,6 @@ pub(crate) mod scan;
 pub(crate) mod scatter;
 pub(crate) mod searchsorted;
 pub(crate) mod segments;
-pub(crate) mod searchsorted;
 pub(crate) mod sets;
 pub(crate) mod slice;
 pub(crate) mod sorting;
