@@ -21,15 +21,12 @@ mod padding;
 mod pixels;
 mod planner;
 mod printing;
+mod quantile;
 mod random;
 mod random_graphs;
 mod reference;
 mod scan;
 mod scatter;
-mod quantile;
-mod random_graphs;
-mod reference;
-mod scan;
 mod sets;
 #[cfg(feature = "wgpu")]
 mod sharing;
