@@ -224,7 +224,7 @@ fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {
 pub fn declare_finish(emitter: &mut Emitter<'_>, name: &str, epilogue: &Kernel) {
     put!(emitter.code, "\nfn {name}(index: u32, product: Number) {{");
     emitter.coordinates("index", 0..epilogue.kept.len());
-    let (values, stores) = (0..epilogue.program.values.len(), 0..epilogue.outputs.len());
+    let (values, stores) = (0..epilogue.program.values.len(), 0..epilogue.program.stores.len());
     emitter.points(&Vec::from_iter(values), &Vec::from_iter(stores), |_, _| {});
     emitter.code.put("}\n");
 }
