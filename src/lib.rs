@@ -40,6 +40,7 @@ mod per_axis;
 mod pixels;
 pub mod random;
 mod scope;
+pub mod special;
 pub mod stats;
 mod tensor;
 

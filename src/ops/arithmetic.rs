@@ -2,7 +2,7 @@
 
 use warpweft_core::{BinaryOp, UnaryOp};
 
-use super::complex::arithmetic::each_part;
+use super::complex::{self, arithmetic::each_part};
 use super::elementwise::{numeric, refuse_bool};
 use crate::operand::{align, inexact, widened};
 use crate::scope::{op, try_op};
@@ -149,8 +149,12 @@ impl Tensor {
     #[track_caller]
     #[doc(alias = "power")]
     pub fn pow(&self, exponent: impl Into<Operand>) -> Tensor {
+        let exponent = exponent.into();
         try_op("pow", || {
-            let (base, exponent) = align(self, exponent.into(), numeric)?;
+            if self.is_complex() || exponent.is_complex() {
+                return complex::exponential::pow(self, exponent)?.into_node();
+            }
+            let (base, exponent) = align(self, exponent, numeric)?;
             let x = Tensor::new(Ok(base.clone()));
             let small = exponent
                 .as_scalar()
@@ -222,7 +226,7 @@ impl Tensor {
         try_op("positive", || refuse_bool(self.dtype()?).and_then(|_| self.node().cloned()))
     }
 
-    /// The magnitude.
+    /// The magnitude, which is real for a complex tensor too.
     ///
     /// ```
     /// # use warpweft::*;
@@ -238,7 +242,7 @@ impl Tensor {
         })
     }
 
-    /// −1, 0 or 1 by each element's sign, and NaN for NaN.
+    /// −1, 0 or 1 by each element's sign, and NaN for NaN. For a complex element, z / |z|.
     ///
     /// ```
     /// # use warpweft::*;
@@ -248,6 +252,9 @@ impl Tensor {
     #[track_caller]
     pub fn sign(&self) -> Tensor {
         try_op("sign", || {
+            if self.is_complex() {
+                return complex::arithmetic::sign(self).into_node();
+            }
             let unless_negative = self.greater(0).where_(1, self.abs());
             match refuse_bool(self.dtype()?)?.is_unsigned_integer() {
                 true => unless_negative.into_node(),

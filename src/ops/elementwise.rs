@@ -4,7 +4,7 @@ use warpweft_core::{BinaryOp, UnaryOp, refuse_complex};
 
 use super::{bad_argument, complex};
 use crate::operand::{align, inexact, widened};
-use crate::scope::try_op;
+use crate::scope::{op, try_op};
 use crate::{DType, ErrorKind, Operand, Result, Tensor};
 
 /// The type that an op for numbers computes in: booleans count as `i32`.
@@ -20,10 +20,13 @@ pub(crate) fn refuse_bool(dtype: DType) -> Result<DType> {
 }
 
 impl Tensor {
-    /// A primitive on floats. Integers are converted first.
+    /// A primitive on floats, or its complex form. Integers are converted first.
     #[track_caller]
     pub(crate) fn float_primitive(&self, name: &'static str, primitive: UnaryOp) -> Tensor {
-        try_op(name, || self.node()?.cast(inexact(self.dtype()?))?.unary(primitive))
+        try_op(name, || match complex::exponential::form_of(primitive) {
+            Some(formula) if self.is_complex() => formula(self).into_node(),
+            _ => self.node()?.cast(inexact(self.dtype()?))?.unary(primitive),
+        })
     }
 
     /// A primitive on two operands, in the type that `choose` makes of their common one.
@@ -62,6 +65,17 @@ impl Tensor {
             let dtype = inexact(refuse_complex(self.dtype()?)?);
             formula(&self.astype(widened(dtype))).node()?.cast(dtype)
         })
+    }
+
+    /// [`Tensor::float_formula`] for a function that has a complex form too.
+    #[track_caller]
+    pub(crate) fn analytic_formula(
+        &self,
+        name: &'static str,
+        complex: impl FnOnce(&Tensor) -> Tensor,
+        real: impl FnOnce(&Tensor) -> Tensor,
+    ) -> Tensor {
+        if self.is_complex() { op(name, || complex(self)) } else { self.float_formula(name, real) }
     }
 
     /// A formula on two operands of one shape, in the type that `choose` makes of their common one.

@@ -4,12 +4,13 @@ use std::f64::consts::LN_2;
 
 use warpweft_core::UnaryOp;
 
+use super::complex::{exponential, inverse};
 use crate::{Operand, Tensor};
 
 /// Past this, e⁻ˣ is lost beside eˣ even in `f64`.
-const ONE_SIDED: f64 = 20.0;
+pub(super) const ONE_SIDED: f64 = 20.0;
 /// Past this, 1 is lost beside x² even in `f64`.
-const HUGE: f64 = 1e9;
+pub(super) const HUGE: f64 = 1e9;
 
 /// eˣ / 2, which is finite a little past where eˣ overflows.
 fn half_exp(x: &Tensor) -> Tensor {
@@ -144,7 +145,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn sinh(&self) -> Tensor {
-        self.float_formula("sinh", |x| {
+        self.analytic_formula("sinh", exponential::sinh, |x| {
             let magnitude = x.abs();
             let growth = magnitude.expm1();
             let near = (&growth + &growth / (&growth + 1)) * 0.5;
@@ -161,7 +162,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn cosh(&self) -> Tensor {
-        self.float_formula("cosh", |x| {
+        self.analytic_formula("cosh", exponential::cosh, |x| {
             let magnitude = x.abs();
             let power = magnitude.exp();
             magnitude
@@ -191,11 +192,15 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn asinh(&self) -> Tensor {
-        self.float_formula("asinh", |x| {
-            let (magnitude, square) = (x.abs(), x.square());
-            let near = (&magnitude + &square / ((&square + 1).sqrt() + 1)).log1p();
-            magnitude.greater(HUGE).where_(magnitude.log() + LN_2, near).copysign(x)
-        })
+        self.analytic_formula(
+            "asinh",
+            |z| exponential::mirrored(z, inverse::asin),
+            |x| {
+                let (magnitude, square) = (x.abs(), x.square());
+                let near = (&magnitude + &square / ((&square + 1).sqrt() + 1)).log1p();
+                magnitude.greater(HUGE).where_(magnitude.log() + LN_2, near).copysign(x)
+            },
+        )
     }
 
     /// The inverse hyperbolic cosine.
@@ -207,7 +212,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn acosh(&self) -> Tensor {
-        self.float_formula("acosh", |x| {
+        self.analytic_formula("acosh", inverse::acosh, |x| {
             let excess = x - 1;
             let near = (&excess + excess.sqrt() * (x + 1).sqrt()).log1p();
             x.greater(HUGE).where_(x.log() + LN_2, near)
@@ -223,7 +228,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn atanh(&self) -> Tensor {
-        self.float_formula("atanh", |x| {
+        self.analytic_formula("atanh", inverse::atanh, |x| {
             let magnitude = x.abs();
             ((&magnitude / (1 - &magnitude) * 2).log1p() * 0.5).copysign(x)
         })

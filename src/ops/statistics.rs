@@ -9,7 +9,7 @@ use crate::{Axes, Result, Tensor, keep};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct VarOptions {
-    correction: f64,
+    pub(crate) correction: f64,
 }
 
 impl VarOptions {

@@ -4,6 +4,8 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use warpweft_core::UnaryOp;
 
+use super::complex::exponential::{mirrored, tanh};
+use super::complex::inverse;
 use crate::{Operand, Tensor};
 
 impl Tensor {
@@ -40,7 +42,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn tan(&self) -> Tensor {
-        self.float_formula("tan", |x| x.sin() / x.cos())
+        self.analytic_formula("tan", |z| mirrored(z, tanh), |x| x.sin() / x.cos())
     }
 
     /// The inverse sine.
@@ -52,7 +54,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn asin(&self) -> Tensor {
-        self.float_formula("asin", |x| (x / ((1 - x) * (1 + x)).sqrt()).atan())
+        self.analytic_formula("asin", inverse::asin, |x| (x / ((1 - x) * (1 + x)).sqrt()).atan())
     }
 
     /// The inverse cosine.
@@ -64,7 +66,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn acos(&self) -> Tensor {
-        self.float_formula("acos", |x| ((1 - x) / (1 + x)).sqrt().atan() * 2)
+        self.analytic_formula("acos", inverse::acos, |x| ((1 - x) / (1 + x)).sqrt().atan() * 2)
     }
 
     /// The inverse tangent.

@@ -31,3 +31,6 @@ mod sets;
 #[cfg(feature = "wgpu")]
 mod sharing;
 mod sort;
+mod special;
+mod stats;
+mod sweeps;

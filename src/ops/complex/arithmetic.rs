@@ -76,6 +76,18 @@ fn divide(z: &Tensor, w: &Tensor) -> Tensor {
     Tensor::complex(real / &divisor, imag / &divisor)
 }
 
+/// z / |z|, and 0 for 0.
+pub(crate) fn sign(z: &Tensor) -> Tensor {
+    let (x, y) = parts(z);
+    // Scaled first, so that a magnitude that overflows or is infinite has a direction too.
+    let scaled = |part: &Tensor, other: &Tensor| {
+        part.abs().greater(other.abs()).where_(part.sign(), part / other.abs())
+    };
+    let (x, y) = (scaled(&x, &y), scaled(&y, &x));
+    let length = (x.square() + y.square()).sqrt();
+    z.equal(0).where_(0, Tensor::complex(x / &length, y / &length))
+}
+
 /// The product of each row of a matrix, as a tree. Rows are not empty.
 pub(crate) fn row_products(rows: &Tensor) -> Result<Tensor> {
     let mut rows = rows.clone();

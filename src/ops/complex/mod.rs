@@ -4,6 +4,8 @@
 //! parts. A part of a pending result is the formula itself, so they all fuse.
 
 pub(crate) mod arithmetic;
+pub(crate) mod exponential;
+pub(crate) mod inverse;
 
 use warpweft_core::graph::Node;
 use warpweft_core::refuse_complex;

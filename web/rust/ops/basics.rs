@@ -88,6 +88,8 @@ ops! {
     real(x: Operand);
     imag(x: Operand);
     conj(x: Operand);
+    angle(x: Operand);
+    complex(real: Operand, imag: Operand) => Tensor::complex(real, imag);
     atan2(y: Operand, x: Operand);
     logaddexp(x: Operand, y: Operand);
     copysign(x: Operand, y: Operand);

@@ -13,6 +13,8 @@ families! {
     fft,
     quantile,
     sort,
+    special,
+    stats,
 }
 
 /// The axes of a reduction: all, unless some are given.

@@ -1,0 +1,26 @@
+export default {
+  arithmetic: (ww, a, b) => [a.add(b), a.sub(b), a.mul(b), a.div(b), b.negative().mul({ re: 0, im: 1 })],
+  parts: (ww, z) => [z.real(), z.imag(), z.conj(), z.abs(), z.angle()],
+  classes: (ww, z) => [z.isnan(), z.isinf(), z.isfinite(), z.equal(z.conj()), z.notEqual(1), z.astype("bool"), z.round()],
+  complex: (ww, real, imag) => ww.complex(real, imag),
+  extreme_quotients: (ww, a, b) => [a.div(b), a.div(2).abs()],
+  reductions: (ww, z) => [
+    z.sum({ axis: 1 }),
+    z.sum(),
+    z.mean({ axis: 0 }),
+    z.var({ axis: 1 }),
+    z.std({ axis: 0 }),
+    z.any({ axis: 1 }),
+    z.all({ axis: 0 }),
+  ],
+  prod: (ww, z) => [z.prod({ axis: 1 }), z.prod({ axis: 0, keepdims: true })],
+  matmul: (ww, a, b) => a.matmul(b),
+  movement: (ww, z, at) => [
+    z.mul(z).transpose().flip({ axis: 0 }),
+    z.add(1).take(at, { axis: 0 }),
+    z.take(at, { axis: 0 }).imag(),
+    ww.concat([z, z.real(), z.conj()], { axis: 1 }),
+    ww.where(z.real().greater(0), z, { re: 0, im: 2 }),
+    z.tril(),
+  ],
+};
