@@ -27,6 +27,7 @@ fn real_ops_refuse_complex_tensors() {
         let rows = calls! { z:
             less(0), less_equal(0), greater(0), greater_equal(0), maximum(0), minimum(0), clip(0, 1),
             min(1), max(1), argmin(1), argmax(1), softmax(1), logsumexp(1),
+            sort(1), argsort(1), cummin(1), cummax(1),
             floor(), ceil(), trunc(), signbit(), copysign(1), nextafter(1),
             floor_divide(2), remainder(2), fmod(2), hypot(1), atan2(1), logaddexp(1), sigmoid(), erf(),
             bitwise_and(1), bitwise_or(1), bitwise_xor(1), bitwise_invert(),
