@@ -5,9 +5,11 @@ use super::picture::{AXES, Picture, crop};
 use crate::axes::resolve_axis;
 use crate::ops::bad_argument;
 use crate::scope::try_op;
-use crate::{PerAxis, Result, Tensor};
+use crate::{PerAxis, Result, Tensor, s};
 
 const MAX_RADIUS: f64 = 32768.0;
+/// Up to this, a sum that is written out is faster. Beyond it one reduction serves every radius.
+const MAX_UNROLLED_RADIUS: usize = 8;
 
 /// Settings for [`gaussian_filter_with`]. A [`Border`] converts to it.
 #[derive(Clone, Debug)]
@@ -52,6 +54,18 @@ fn gaussian_weights(sigma: f64, truncate: f64) -> Result<Vec<f64>> {
     Ok(samples.map(|sample| sample / total).collect())
 }
 
+/// The sum of each window along `axis`, by `weights` that are the same backwards.
+fn smoothed(picture: &Picture, padded: &Tensor, axis: usize, weights: Vec<f64>) -> Tensor {
+    let (windows, radius) =
+        (padded.sliding_window_view(weights.len(), AXES[axis]), weights.len() / 2);
+    if radius > MAX_UNROLLED_RADIUS {
+        return (windows * picture.table(weights)).sum(-1);
+    }
+    let tap = |at: usize| windows.slice(s![..., at]);
+    let pairs = (0..radius).map(|at| (tap(at) + tap(2 * radius - at)) * weights[at]);
+    pairs.fold(tap(radius) * weights[radius], |sum, pair| sum + pair)
+}
+
 /// Blurs with a Gaussian whose standard deviation is `sigma` pixels.
 ///
 /// ```
@@ -90,10 +104,8 @@ pub fn gaussian_filter_with(
             if weights.len() > 1 && !picture.is_empty() {
                 let mut size = [1, 1];
                 size[axis] = weights.len();
-                // As a reduction, one pipeline serves every sigma.
                 let padded = mode.around(&pixels, size, picture.float())?;
-                let windows = padded.sliding_window_view(weights.len(), AXES[axis]);
-                pixels = (windows * picture.table(weights)).sum(-1);
+                pixels = smoothed(&picture, &padded, axis, weights);
             }
         }
         picture.finish(pixels)

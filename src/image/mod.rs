@@ -20,6 +20,7 @@
 mod bilateral;
 mod border;
 mod color;
+mod equalize;
 #[cfg(all(feature = "image-files", not(target_arch = "wasm32")))]
 mod files;
 mod interpolation;
@@ -33,6 +34,7 @@ mod warp;
 pub use bilateral::{BilateralOptions, bilateral_filter, bilateral_filter_with};
 pub use border::{Border, FilterOptions};
 pub use color::{gray_to_rgb, hsv_to_rgb, rgb_to_gray, rgb_to_hsv, rgb_to_ycbcr, ycbcr_to_rgb};
+pub use equalize::equalize_hist;
 #[cfg(all(feature = "image-files", not(target_arch = "wasm32")))]
 pub use files::{Format, SaveOptions, load, save, save_with};
 pub use interpolation::Interpolation;

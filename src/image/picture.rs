@@ -1,6 +1,7 @@
 //! A checked picture, and the way from it to `[.., height, width, channels]` and back.
 
 use warpweft_core::graph::Node;
+use warpweft_core::refuse_complex;
 
 use crate::operand::{inexact, widened};
 use crate::ops::{bad_argument, bad_shape};
@@ -31,10 +32,7 @@ impl Picture {
 
     /// For ops that only pick among the values, which may be labels or a mask.
     pub fn of_any_type(image: &Tensor) -> Result<Picture> {
-        let (shape, dtype) = (image.shape()?, image.dtype()?);
-        if dtype.is_complex() {
-            return Err(ErrorKind::DType { dtype, needed: "a real type" }.into());
-        }
+        let (shape, dtype) = (image.shape()?, refuse_complex(image.dtype()?)?);
         let (pixels, size, channels) = match shape[..] {
             [height, width] => (image.expand_dims(-1), [height, width], 1),
             [.., height, width, channels] => (image.clone(), [height, width], channels),

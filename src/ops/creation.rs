@@ -125,6 +125,7 @@ impl Tensor {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
+    #[doc(alias = "empty")]
     pub fn zeros(shape: impl AsRef<[usize]>) -> Tensor {
         Tensor::zeros_with(shape, CreateOptions::new())
     }
@@ -185,6 +186,7 @@ impl Tensor {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
+    #[doc(alias = "empty_like")]
     pub fn zeros_like(&self) -> Tensor {
         op("zeros_like", || self.full_like(0))
     }

@@ -8,7 +8,7 @@ use warpweft_core::graph::Node;
 use super::{axis_length, bad_argument, bad_shape};
 use crate::axes::resolve_axis;
 use crate::scope::try_op;
-use crate::{ErrorKind, Result, Shape, Tensor};
+use crate::{ErrorKind, Result, Shape, Tensor, dtypes};
 
 /// The nodes of at least one tensor, in their common type.
 fn promoted(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<Vec<Node>> {
@@ -16,11 +16,7 @@ fn promoted(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<Vec<Node
         .into_iter()
         .map(|tensor| tensor.borrow().node().cloned())
         .collect::<Result<Vec<_>>>()?;
-    // Floats go first, so that no pair of integers widens the result on the way.
-    let mut dtypes: Vec<_> = nodes.iter().map(Node::dtype).collect();
-    dtypes.sort_by_key(|dtype| !dtype.real().is_float());
-    let dtype = dtypes.into_iter().reduce(|a, b| a.promote(b));
-    let dtype = dtype
+    let dtype = dtypes::common(nodes.iter().map(Node::dtype))
         .ok_or_else(|| bad_argument("tensors", format_args!("empty"), "at least one tensor"))?;
     nodes.iter().map(|node| node.cast(dtype)).collect()
 }

@@ -174,17 +174,18 @@ impl Extended<'_> {
             return Ok(fill);
         }
         let span = Span::over(&moved, &shape, result);
-        let positions = |axis: usize| match ranges[axis].start {
-            0 => span.positions(axis..axis + 1),
-            start => span.positions(axis..axis + 1) + start,
+        let positions = |axis: usize| {
+            // Broadcast first, the arithmetic fuses and takes no kernel for a table of each axis.
+            let places =
+                span.positions(axis..axis + 1).broadcast_to(&span.result[span.axes.clone()]);
+            if ranges[axis].start == 0 { places } else { places + ranges[axis].start }
         };
-        // From the inside out, so that all but the outermost sum are small tables.
-        let terms = span.axes.clone().rev().map(|axis| {
+        let terms = span.axes.clone().map(|axis| {
             let overhang = (-ranges[axis].start).max(ranges[axis].end - whole(axis).end);
             let source = self.mode.source(positions(axis), shape[axis], overhang as usize);
             if axis + 1 == span.axes.end { source } else { source * span.stride(&shape, axis) }
         });
-        let indices = terms.reduce(|inner, outer| outer + inner).expect("a span has an axis");
+        let indices = terms.reduce(|a, b| a + b).expect("a span has an axis");
         let picked = span.gather(self.x, indices)?.cast(self.dtype)?;
         if self.mode != PadMode::Constant {
             return Ok(picked);

@@ -6,7 +6,7 @@ use warpweft_core::{Dims, Number, ReduceOp};
 use super::bad_shape;
 use super::complex::arithmetic::row_products;
 use crate::operand::widened;
-use crate::scope::try_op;
+use crate::scope::{op, try_op};
 use crate::{Axes, DType, Result, Shape, Tensor};
 
 /// A shape's axes, divided into those that a reduction keeps and those that it folds.
@@ -128,6 +128,19 @@ impl Tensor {
     #[track_caller]
     pub fn max(&self, axes: impl Into<Axes>) -> Tensor {
         self.extreme("max", ReduceOp::Max, axes.into())
+    }
+
+    /// The greatest value minus the least over `axes`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// assert_eq!(Tensor::from([[1, 7], [5, 3]]).ptp(-1).to_vec::<i32>()?, [6, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn ptp(&self, axes: impl Into<Axes>) -> Tensor {
+        let axes = axes.into();
+        op("ptp", || self.max(&axes) - self.min(&axes))
     }
 
     /// The `i32` position of the first NaN, or else of the first least value. Several axes

@@ -1,4 +1,4 @@
-//! Views that show an element more than once: sliding windows, tiles and repeats.
+//! Ops that show an element more than once: sliding windows, tiles and repeats.
 
 use warpweft_core::kernel::Access;
 use warpweft_core::{Dims, row_major};
@@ -6,7 +6,7 @@ use warpweft_core::{Dims, row_major};
 use super::{axis_length, bad_argument, bad_shape};
 use crate::axes::resolve_axis;
 use crate::scope::try_op;
-use crate::{Axes, PerAxis, Result, Shape, Tensor};
+use crate::{Axes, DType, Deferred, ErrorKind, PerAxis, Result, Shape, Side, Tensor};
 
 /// Settings for [`Tensor::sliding_window_view_with`].
 #[derive(Clone, Debug)]
@@ -145,6 +145,46 @@ impl Tensor {
         try_op("repeat", || {
             let axis = resolve_axis(axis, self.ndim()?)?;
             repeated(self, (0..).map(|at| (1, if at == axis { count } else { 1 })))?.into_node()
+        })
+    }
+
+    /// [`Tensor::repeat`] with a count for each position along `axis`.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// let repeated = Tensor::from([7, 8, 9]).repeat_by([2, 0, 1], 0).wait()?;
+    /// assert_eq!(repeated.to_vec::<i32>()?, [7, 7, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn repeat_by(&self, counts: impl Into<Tensor>, axis: isize) -> Deferred<Tensor> {
+        // What is read back in place of the total, if the counts are at fault.
+        const NEGATIVE: i32 = -1;
+        const TOO_LARGE: i32 = -2;
+        let (x, counts) = (self.clone(), counts.into());
+        Deferred::counting("repeat", || {
+            let (length, dtype) = (x.shape()?[resolve_axis(axis, x.ndim()?)?], counts.dtype()?);
+            if !dtype.is_integer() {
+                return Err(ErrorKind::DType { dtype, needed: "integer counts" }.into());
+            }
+            let each = counts.broadcast_to([length]);
+            if each.error().is_some() {
+                return Err(bad_shape(&counts.shape()?, format!("one count, or {length}")));
+            }
+            let sum = each.astype(DType::U64).minimum(1u64 << 31).sum(..);
+            let total = sum.greater(i32::MAX).where_(TOO_LARGE, sum.astype(DType::I32));
+            let finish = move |total: usize| match total as i32 {
+                NEGATIVE => Err(bad_argument("counts", format_args!("negative"), "at least 0")),
+                TOO_LARGE => {
+                    Err(bad_argument("counts", format_args!("too large"), "under 2^31 in all"))
+                }
+                _ => {
+                    let ends = each.astype(DType::I32).cumsum(0);
+                    let sources = ends.searchsorted_with(Tensor::arange(total), Side::Right);
+                    Ok(Tensor::new(Ok(x.take(sources, axis).into_node()?)))
+                }
+            };
+            Ok((counts.less(0).any(..).where_(NEGATIVE, total), finish))
         })
     }
 }

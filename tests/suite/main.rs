@@ -5,6 +5,7 @@
 mod support;
 
 mod accuracy;
+mod array_api;
 mod bad_input;
 mod complex;
 mod convolution;

@@ -1,3 +1,4 @@
 //! The `image` module.
 
+mod files;
 mod ops;

@@ -43,6 +43,7 @@ const CASES: &[Case] = &[
         vec![affine_transform_with(&x[0], TURN, options.output_shape([20, 3]))]
     }),
     ("affine_reflect", |x| vec![affine_transform_with(&x[0], TURN, Border::Reflect)]),
+    ("equalize_hist", |x| vec![equalize_hist(&x[0])]),
     ("rgb_to_gray", |x| vec![rgb_to_gray(&x[0])]),
     ("gray_to_rgb", |x| vec![gray_to_rgb(&x[0])]),
     ("rgb_to_hsv", |x| vec![rgb_to_hsv(&x[0])]),

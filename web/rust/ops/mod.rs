@@ -9,7 +9,9 @@ use crate::parameters::*;
 use crate::table::{families, ops, types, with};
 
 families! {
+    array_api,
     basics,
+    image,
     fft,
     quantile,
     sort,
