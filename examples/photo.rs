@@ -14,7 +14,10 @@ fn rings() -> Tensor {
 
 fn main() -> Result<()> {
     let mut paths = std::env::args_os().skip(1);
-    let photo = paths.next().map_or_else(|| Ok(rings()), image::load)?;
+    let photo = match paths.next() {
+        Some(path) => image::load(path)?,
+        None => rings(),
+    };
     let output = paths.next().unwrap_or("cartoon.png".into());
 
     let white = if photo.dtype()?.is_integer() { 255.0 } else { 1.0 };

@@ -89,7 +89,8 @@ on_every_device!(
         let (rows, cols, channels) = (70, 81, 3);
         let x = Tensor::from(Vec::from_iter(1..=rows * cols * channels));
         let x = x.reshape([rows, cols, channels]);
-        let modes: [(PadMode, fn(i32, i32) -> Option<i32>); 3] = [
+        type Source = fn(i32, i32) -> Option<i32>;
+        let modes: [(PadMode, Source); 3] = [
             (PadMode::Constant, |at, n| (0..n).contains(&at).then_some(at)),
             (PadMode::Wrap, |at, n| Some(at.rem_euclid(n))),
             (PadMode::Reflect, |at, n| Some(n - 1 - (at.rem_euclid(2 * n - 2) - (n - 1)).abs())),
