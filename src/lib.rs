@@ -74,8 +74,6 @@ pub use ops::scatter::{Combine, PutOptions};
 pub use ops::searchsorted::{SearchsortedOptions, Side};
 pub use ops::segments::BincountOptions;
 pub use ops::sets::{UniqueAll, UniqueCounts, UniqueInverse};
-pub use ops::searchsorted::{SearchsortedOptions, Side};
-pub use ops::segments::BincountOptions;
 pub use ops::slice::SliceItem;
 pub use ops::sorting::{SortOptions, TopkOptions};
 pub use ops::statistics::VarOptions;

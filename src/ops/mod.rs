@@ -29,8 +29,6 @@ pub(crate) mod scatter;
 pub(crate) mod searchsorted;
 pub(crate) mod segments;
 pub(crate) mod sets;
-pub(crate) mod searchsorted;
-pub(crate) mod segments;
 pub(crate) mod slice;
 pub(crate) mod sorting;
 pub(crate) mod statistics;
