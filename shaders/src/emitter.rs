@@ -168,11 +168,11 @@ impl<'a> Emitter<'a> {
             Instr::Product => "product".to_owned(),
             Instr::Unary(op, a) => unary(op, values[a].register, &v(a)),
             Instr::Binary(op, a, b) => {
-                let left = match self.could_cancel(op, a, b) {
+                let left = match self.could_regroup(op, a, b) {
                     true => format!("opaque_{}(v{a})", register.dtype()),
                     false => v(a),
                 };
-                let right = match a != b && self.could_cancel(op, b, a) {
+                let right = match a != b && self.could_regroup(op, b, a) {
                     true => format!("opaque_{}(v{b})", register.dtype()),
                     false => v(b),
                 };
@@ -189,16 +189,18 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Whether a compiler might cancel `other` out of `operand`, as in `x - x` or
-    /// `(x + c) - c`, which would lose a NaN or a rounding.
-    fn could_cancel(&self, op: BinaryOp, operand: ValueId, other: ValueId) -> bool {
-        use BinaryOp::{Add, Div, Sub};
+    /// Whether a compiler might regroup `operand` with `other`, which could lose a NaN or a
+    /// rounding, or overflow. NVIDIA's turns `(x * 0.5) * x` into `(x * x) * 0.5`. A product
+    /// may still fuse into a sum.
+    fn could_regroup(&self, op: BinaryOp, operand: ValueId, other: ValueId) -> bool {
+        use BinaryOp::{Add, Div, Mul, Sub};
         let value = self.kernel.program.values[operand];
-        let contains_other =
-            matches!(value.instr, Instr::Binary(Add | Sub, a, b) if a == other || b == other);
+        let is_chained = matches!(
+            (op, value.instr),
+            (Add | Sub, Instr::Binary(Add | Sub, ..)) | (Mul | Div, Instr::Binary(Mul | Div, ..))
+        );
         value.register.dtype().is_float()
-            && (matches!(op, Sub | Div) && operand == other
-                || matches!(op, Add | Sub) && contains_other)
+            && (is_chained || matches!(op, Sub | Div) && operand == other)
     }
 
     fn scalar(&mut self, slot: usize, register: Register) -> String {

@@ -255,7 +255,9 @@ impl Tensor {
             if self.is_complex() {
                 return complex::arithmetic::sign(self).into_node();
             }
-            let unless_negative = self.greater(0).where_(1, self.abs());
+            // A GPU may compare a subnormal as 0, and must then not pass it on.
+            let zero_or_nan = self.equal(0).where_(0, self);
+            let unless_negative = self.greater(0).where_(1, zero_or_nan);
             match refuse_bool(self.dtype()?)?.is_unsigned_integer() {
                 true => unless_negative.into_node(),
                 false => self.less(0).where_(-1, unless_negative).into_node(),

@@ -11,6 +11,8 @@ use crate::{Operand, Tensor};
 pub(super) const ONE_SIDED: f64 = 20.0;
 /// Past this, 1 is lost beside x² even in `f64`.
 pub(super) const HUGE: f64 = 1e9;
+/// A power of two that makes every subnormal normal.
+const LIFT: f64 = (1u64 << 60) as f64;
 
 /// eˣ / 2, which is finite a little past where eˣ overflows.
 fn half_exp(x: &Tensor) -> Tensor {
@@ -104,10 +106,14 @@ impl Tensor {
             let (larger, smaller) = (x.maximum(y), x.minimum(y));
             // Subtracting a small `larger` would round away bits that the result is made of.
             let is_small = larger.abs().less(1);
-            let ratio =
-                (smaller - is_small.where_(0, &larger)).exp() * is_small.where_(-&larger, 0).exp();
+            // Beside a tiny `larger`, a subnormal ratio still counts, but a GPU may flush it.
+            // There the ratio is made of two factors, and the sum is scaled up.
+            let is_tiny = larger.abs().less(1e-20).logical_and(smaller.less(-80));
+            let power = is_tiny.where_(&smaller * 0.5, smaller - is_small.where_(0, &larger)).exp();
+            let tiny_sum = (&larger * LIFT + &power * LIFT * &power) * LIFT.recip();
+            let ratio = power * is_small.where_(-&larger, 0).exp();
             // Equal infinities have no difference.
-            x.equal(y).where_(x + LN_2, larger + ratio.log1p())
+            x.equal(y).where_(x + LN_2, is_tiny.where_(tiny_sum, larger + ratio.log1p()))
         })
     }
 

@@ -115,7 +115,6 @@ impl Gpu {
         let bytes = bytes.max(16 << 10);
         if self.unsent_bytes.fetch_add(bytes, Relaxed) + bytes > MAX_UNSENT_BYTES {
             self.flush();
-            self.submitted();
         }
     }
 
@@ -126,7 +125,10 @@ impl Gpu {
 
     /// Starts the uploads that wait for a submission.
     pub fn flush(&self) {
-        self.queue.submit([]);
+        if self.unsent_bytes.load(Relaxed) > 0 {
+            self.queue.submit([]);
+            self.submitted();
+        }
     }
 
     /// Ends when the work submitted so far has ended, and all its failures are known.

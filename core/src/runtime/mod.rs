@@ -4,6 +4,8 @@
 //! and lets go of the graph behind it. Then the run fills that storage. Whoever
 //! needs it meanwhile, on another thread or in a later plan, awaits it.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod blocking;
 mod device;
 mod executable;
 mod explain;
@@ -18,17 +20,8 @@ pub(crate) use status::site_number;
 pub use storage::Storage;
 pub use trace::Trace;
 
-use std::task::{Context, Poll, Waker};
-
-/// Blocks until `future` ends. Most are ready at once, which costs no waker.
 #[cfg(not(target_arch = "wasm32"))]
-pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    let mut future = std::pin::pin!(future);
-    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(value) => value,
-        Poll::Pending => pollster::block_on(future),
-    }
-}
+pub use blocking::{block_on, is_blocking};
 
 /// Takes a run as far as its last dispatch.
 #[cfg(not(target_arch = "wasm32"))]
@@ -39,6 +32,8 @@ fn start(run: impl Future<Output = ()>) {
 /// Takes a run as far as it goes without waiting, and leaves the rest to the event loop.
 #[cfg(target_arch = "wasm32")]
 fn start(run: impl Future<Output = ()> + 'static) {
+    use std::task::{Context, Poll, Waker};
+
     let mut run = Box::pin(run);
     if run.as_mut().poll(&mut Context::from_waker(Waker::noop())) == Poll::Pending {
         wasm_bindgen_futures::spawn_local(run);

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 
 use futures_channel::oneshot;
 use warpweft_core::Result;
+use warpweft_core::runtime::is_blocking;
 
 use crate::gpu::device_error;
 
@@ -14,7 +15,7 @@ const UPLOAD_UNIT: u64 = 4 << 20;
 
 type Waiter = oneshot::Sender<Result<()>>;
 
-/// A thread that polls for whoever waits, and a count of unfinished work.
+/// A thread that polls for whoever awaits, and a count of unfinished work.
 pub struct Platform {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -36,12 +37,17 @@ impl Platform {
 
     /// Ends when the work submitted so far has.
     pub fn idle(&self) -> impl Future<Output = Result<()>> + use<> {
-        let (waiter, waited) = oneshot::channel();
-        match self.poller.get_or_init(|| start_poller(self.device.clone())) {
-            Ok(poller) => drop(poller.send(waiter)),
-            Err(_) => drop(waiter.send(wait(&self.device))),
+        let poller =
+            (!is_blocking()).then(|| self.poller.get_or_init(|| start_poller(&self.device)));
+        let handed_over = poller.and_then(|poller| {
+            let (waiter, waited) = oneshot::channel();
+            poller.as_ref().ok()?.send(waiter).ok().map(|()| waited)
+        });
+        let device = self.device.clone();
+        async move {
+            let Some(waited) = handed_over else { return wait(&device) };
+            waited.await.unwrap_or_else(|_| Err(device_error("its polling thread ended")))
         }
-        async move { waited.await.unwrap_or_else(|_| Err(device_error("its polling thread ended"))) }
     }
 
     /// Notes a submission, and blocks if the device has fallen far behind. Otherwise
@@ -59,7 +65,8 @@ impl Platform {
     }
 }
 
-fn start_poller(device: wgpu::Device) -> std::io::Result<mpsc::Sender<Waiter>> {
+fn start_poller(device: &wgpu::Device) -> std::io::Result<mpsc::Sender<Waiter>> {
+    let device = device.clone();
     let (poller, waiters) = mpsc::channel::<Waiter>();
     std::thread::Builder::new().name("warpweft-wgpu".to_owned()).spawn(move || {
         for waiter in waiters {
