@@ -70,6 +70,10 @@ def sort(xp: Module, x: Array) -> Array:
     return xp.sort(x)
 
 
+def cumsum(xp: Module, x: Array) -> Array:
+    return xp.cumsum(x)
+
+
 def tiny(xp: Module, a: Array, b: Array) -> Array:
     return xp.tanh(a * b + 1).sum()
 
@@ -87,5 +91,6 @@ WORKLOADS = {
         fft, [((256, 2 * 4096), -1, 1)], dtype=np.complex64, eager_peer="SciPy"
     ),
     "sort": Workload(sort, [((1 << 20,), -1, 1)]),
+    "cumsum": Workload(cumsum, [((1 << 22,), 0, 1)]),
     "tiny": Workload(tiny, [((64,), -1, 1)] * 2, read_back=True),
 }

@@ -42,6 +42,7 @@ mod pixels;
 pub mod random;
 mod scope;
 pub mod special;
+pub mod signal;
 pub mod stats;
 mod tensor;
 

@@ -4,6 +4,7 @@ use warpweft_core::graph::Node;
 use warpweft_core::{Number as Value, integer_range, refuse_complex};
 
 use crate::element::Internal;
+use crate::ops::bad_shape;
 use crate::{DType, Element, ErrorKind, Result, Shape, Tensor};
 
 /// A plain number. Its Rust type says only whether it is a boolean, an integer,
@@ -79,6 +80,15 @@ impl Operand {
             Kind::Tensor(_) => other.promote(self.promote(DType::Bool)?),
             Kind::Number(_) => self.promote(other.promote(DType::Bool)?),
         }
+    }
+
+    /// [`Self::to_node`] for a `shape` that it may not fit. The error calls it `what`.
+    pub(crate) fn spread_over(&self, shape: &Shape, dtype: DType, what: &str) -> Result<Node> {
+        if !self.broadcast_shape(shape).is_ok_and(|both| both == *shape) {
+            let own = self.broadcast_shape(&Shape::new(&[])?)?;
+            return Err(bad_shape(&own, format!("{what} that broadcasts to {shape}")));
+        }
+        self.to_node(shape, dtype)
     }
 
     pub(crate) fn to_node(&self, shape: &Shape, dtype: DType) -> Result<Node> {

@@ -84,7 +84,7 @@ impl RecurrenceOptions {
 }
 
 /// `shape` with another length for `axis`.
-fn with_length(shape: &Shape, axis: usize, length: usize) -> Result<Shape> {
+pub(crate) fn with_length(shape: &Shape, axis: usize, length: usize) -> Result<Shape> {
     let mut dims = Dims::from_slice(shape);
     dims[axis] = length;
     Shape::new(&dims)
@@ -186,14 +186,8 @@ fn recurrence(
     let (mut values, factors) = (values.cast(widened(dtype))?, factors.cast(widened(dtype))?);
     if let Some(initial) = initial {
         let each_line = Shape::new(&[&shape[..axis], &shape[axis + 1..]].concat())?;
-        if !initial.broadcast_shape(&each_line).is_ok_and(|both| both == each_line) {
-            let own = initial.broadcast_shape(&Shape::new(&[])?)?;
-            return Err(bad_shape(
-                &own,
-                format!("an initial value that broadcasts to {each_line}"),
-            ));
-        }
-        let initial = initial.to_node(&each_line, dtype)?.reshape(with_length(&shape, axis, 1)?);
+        let initial = initial.spread_over(&each_line, dtype, "an initial value")?;
+        let initial = initial.reshape(with_length(&shape, axis, 1)?);
         let [initial, a, b] = [initial, Ok(factors.clone()), Ok(values)].map(Tensor::new);
         let first = if reverse { shape[axis].saturating_sub(1) } else { 0 };
         let is_first = lying_along(&Tensor::arange(shape[axis]).equal(first), axis, shape.len());

@@ -1,6 +1,6 @@
 //! Running folds, linear recurrences, and the ops that pick by a mask.
 
-use warpweft::{DType, RecurrenceOptions, ScanOptions, Tensor};
+use warpweft::{DType, Deferred, RecurrenceOptions, ScanOptions, Tensor};
 
 use crate::support::{Case, assert_close, assert_exact, check_all, check_cases};
 
@@ -58,12 +58,12 @@ const SHAPES: [[usize; 3]; 12] = [
     [2, 4096, 1],
     [3, 4097, 1],
     [1, 140_003, 1],
-    [2, 50_001, 3],
+    [1, 44_001, 3],
     [3, 70, 9],
-    [1, 4200, 33],
-    [1, 17_000, 17],
+    [1, 140, 33],
+    [1, 16_500, 17],
     [2, 2, 1031],
-    [1, 300, 1031],
+    [1, 260, 1031],
 ];
 
 /// The positions of each line's elements, in the order of the scan.
@@ -199,35 +199,23 @@ on_every_device!(
 
 #[test]
 fn bad_arguments_are_named() {
-    let (x, scalar) = (Tensor::ones([2, 3]), Tensor::full([0usize; 0], 1));
-    let error = |result: Tensor| result.shape().unwrap_err();
-    let initial = RecurrenceOptions::new().initial(Tensor::ones([3]));
-    let rows = [
-        (error(x.cumsum(2)), "cumsum", "axis 2"),
-        (error(scalar.cumprod(0)), "cumprod", "axis 0"),
-        (error(x.astype(DType::Complex64).cummax(0)), "cummax", "a real type"),
-        (
-            error(x.cummin_with(1, by_key(&Tensor::ones([2])))),
-            "cummin",
-            "keys of shape [2, 3] or [3]",
-        ),
-        (error(x.cumsum_with(0, exclusive().include_initial(true))), "cumsum", "include_initial"),
-        (error(x.linear_recurrence(Tensor::ones([2]), 0)), "linear_recurrence", "[2, 3]"),
-        (
-            error(x.linear_recurrence_with(0.5, 1, initial)),
-            "linear_recurrence",
-            "broadcasts to [2]",
-        ),
-        (error(x.count_nonzero(5)), "count_nonzero", "axis 5"),
-        (scalar.nonzero().wait().unwrap_err(), "nonzero", "at least one axis"),
-        (Tensor::ones([1 << 16, 1 << 15]).argwhere().wait().unwrap_err(), "argwhere", "2^31"),
-        (x.compress([true; 3], 0).wait().unwrap_err(), "compress", "at most 2"),
-        (x.compress(x.clone(), 0).wait().unwrap_err(), "compress", "one axis"),
-        (x.masked_select([1, 0]).wait().unwrap_err(), "masked_select", "a boolean mask"),
-        (x.masked_select([true; 3]).wait().unwrap_err(), "masked_select", "first axes of [2, 3]"),
-    ];
-    check_all(rows, |(error, op, cause)| {
-        let message = error.to_string();
-        assert!(message.starts_with(&format!("{op}: ")) && message.contains(cause), "{message}");
-    });
+    let (x, scalar, pair) = (Tensor::ones([2, 3]), Tensor::ones([0usize; 0]), Tensor::ones([2]));
+    let from = |initial: &Tensor| RecurrenceOptions::new().initial(initial);
+    let wait = |result: Deferred<Tensor>| result.wait().unwrap_or_else(Tensor::from);
+    refusals! {
+        x.cumsum(2) => "cumsum", "axis 2";
+        scalar.cumprod(0) => "cumprod", "axis 0";
+        x.astype(DType::Complex64).cummax(0) => "cummax", "a real type";
+        x.cummin_with(1, by_key(&pair)) => "cummin", "keys of shape [2, 3] or [3]";
+        x.cumsum_with(0, exclusive().include_initial(true)) => "cumsum", "include_initial";
+        x.linear_recurrence(&pair, 0) => "linear_recurrence", "[2, 3]";
+        x.linear_recurrence_with(0.5, 0, from(&pair)) => "linear_recurrence", "broadcasts to [3]";
+        x.count_nonzero(5) => "count_nonzero", "axis 5";
+        Tensor::from(scalar.nonzero().wait().unwrap_err()) => "nonzero", "at least one axis";
+        wait(Tensor::ones([1 << 16, 1 << 15]).argwhere()) => "argwhere", "2^31";
+        wait(x.compress([true; 3], 0)) => "compress", "at most 2";
+        wait(x.compress(x.clone(), 0)) => "compress", "one axis";
+        wait(x.masked_select([1, 0])) => "masked_select", "a boolean mask";
+        wait(x.masked_select([true; 3])) => "masked_select", "first axes of [2, 3]";
+    }
 }

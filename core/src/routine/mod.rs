@@ -5,6 +5,7 @@
 //! and no axis of it is empty.
 
 mod fft;
+mod filter;
 mod scan;
 mod scatter;
 mod sort;
@@ -12,6 +13,7 @@ mod sort;
 use std::fmt;
 
 pub use fft::*;
+pub use filter::*;
 pub use scan::*;
 pub use scatter::*;
 pub use sort::*;
@@ -24,6 +26,7 @@ use crate::kernel::Binding;
 pub enum Routine {
     Scan(Scan),
     Nonzero(Nonzero),
+    Filter(Filter),
     Sort(Sort),
     Search(Search),
     Scatter(Scatter),
@@ -80,6 +83,7 @@ impl fmt::Display for Routine {
         match self {
             Routine::Scan(scan) => scan.fmt(f),
             Routine::Nonzero(nonzero) => nonzero.fmt(f),
+            Routine::Filter(filter) => filter.fmt(f),
             Routine::Sort(sort) => sort.fmt(f),
             Routine::Search(search) => search.fmt(f),
             Routine::Scatter(scatter) => scatter.fmt(f),

@@ -1,6 +1,7 @@
 //! The routines, which work on slices and so need no raw pointers of their own.
 
 mod fft;
+mod filter;
 mod nonzero;
 mod scan;
 mod scatter;
@@ -32,6 +33,7 @@ impl RoutineStep {
         let runnable = match &call.routine {
             Routine::Scan(scan) => scan::prepare(scan),
             Routine::Nonzero(_) => Ok(nonzero::prepare()),
+            Routine::Filter(filter) => Ok(filter::prepare(filter, call)),
             Routine::Sort(sort) => sort::prepare(sort, call, level),
             Routine::Search(search) => sort::prepare_search(search, call),
             Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),

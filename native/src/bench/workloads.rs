@@ -8,7 +8,7 @@ use crate::random::uniform;
 
 pub type Workload = (&'static str, fn() -> Instance);
 
-pub const WORKLOADS: [Workload; 8] = [
+pub const WORKLOADS: [Workload; 9] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
@@ -16,6 +16,7 @@ pub const WORKLOADS: [Workload; 8] = [
     ("sgemm", sgemm),
     ("fft", fft),
     ("sort", sort),
+    ("cumsum", cumsum),
     ("tiny", tiny),
 ];
 
@@ -162,6 +163,16 @@ fn sort() -> Instance {
     Instance {
         call: Box::new(move || Ok(vec![x.sort(0)])),
         expected: Box::new(move |_, i| values[i]),
+        atol: 0.0,
+    }
+}
+
+fn cumsum() -> Instance {
+    let (x, mut sums) = input(1, [1 << 22], 0.0..1.0);
+    (1..sums.len()).for_each(|i| sums[i] += sums[i - 1]);
+    Instance {
+        call: Box::new(move || Ok(vec![x.cumsum(0)])),
+        expected: Box::new(move |_, i| sums[i]),
         atol: 0.0,
     }
 }

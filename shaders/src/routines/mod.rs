@@ -1,6 +1,7 @@
 //! The routines. Each is fixed WGSL from `wgsl/`, and the dispatches that run it.
 
 mod fft;
+mod filter;
 mod nonzero;
 mod scan;
 mod scatter;
@@ -14,6 +15,7 @@ pub fn generate(call: &Call, target: &Target) -> Result<Job, String> {
     match &call.routine {
         Routine::Scan(scan) => scan::generate(scan),
         Routine::Nonzero(nonzero) => nonzero::generate(nonzero),
+        Routine::Filter(filter) => filter::generate(filter, call),
         Routine::Sort(sort) => sort::generate(sort, call, target),
         Routine::Search(search) => sort::generate_search(search, call),
         Routine::Scatter(scatter) => scatter::generate(scatter, call, target),

@@ -92,6 +92,9 @@ pub fn call(op: &Op, arguments: &[Argument]) -> Tensor {
         Op::Take(axis, mode) => tensor(0).take_with(tensor(1), axis, mode),
         Op::Sorting(op) => super::sorting::call(op, &Vec::from_iter(tensors())),
         Op::TakeAlongAxis(axis) => tensor(0).take_along_axis(tensor(1), axis),
+        Op::Running(op) => {
+            super::running::call(op, tensor(0), || tensors().nth(1).cloned(), || operand(1))
+        }
         Op::Matmul => tensor(0).matmul(tensor(1)),
         Op::Fold(op, ref reduced) => {
             let axes = Axes::from(&reduced.axes[..]);

@@ -38,6 +38,7 @@ const MOVES: &[(Move, usize)] = &[
     (super::fourier::transform, 3),
     (super::sorting::sort, 4),
     (fold, 10),
+    (super::running::scan, 5),
     (matmul, 6),
     (normalise, 5),
     (sibling_folds, 2),

@@ -8,6 +8,7 @@ mod call;
 mod fourier;
 mod generate;
 mod program;
+mod running;
 mod shrink;
 mod sorting;
 
@@ -152,7 +153,7 @@ fn the_default_graphs_use_every_op_and_type() {
             other => format!("{:?}", std::mem::discriminant(other)),
         }));
     }
-    let other_ops = 29;
+    let other_ops = 32;
     let functions = Unary::ALL.len() + Binary::ALL.len() + crate::reference::Fold::ALL.len();
     assert_eq!(seen.len(), REAL_TYPES.len() + functions + other_ops, "{seen:?}");
 }

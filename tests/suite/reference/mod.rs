@@ -12,6 +12,7 @@ mod folds;
 mod fourier;
 mod indexing;
 mod op;
+mod running;
 mod sorting;
 mod types;
 mod unary;
@@ -24,6 +25,7 @@ pub use binary::binary_function;
 pub use floats::{round, ulp};
 pub use fourier::{Fourier, Transform};
 pub use op::{Binary, Fold, Op, Reduced, Unary};
+pub use running::{Running, SECTION, Step};
 pub use sorting::Sorting;
 pub use types::{is_float, is_signed, limits, promote, smallest_normal};
 pub use unary::unary_function;
@@ -54,6 +56,7 @@ pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array>
         (Op::Full(shape, dtype), [number]) => number.cast(*dtype, hardware)?.broadcast(shape),
         (Op::Sorting(op), _) => sorting::apply(*op, inputs, hardware),
         (Op::Fold(op, reduced), [x]) => folds::apply(*op, reduced, x, hardware),
+        (Op::Running(op), inputs) => running::apply(*op, inputs, hardware),
         (Op::Matmul, [a, b]) => folds::matmul(a, b, hardware),
         _ => indexing::apply(op, inputs, hardware),
     }

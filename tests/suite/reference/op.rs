@@ -91,5 +91,6 @@ pub enum Op {
     TakeAlongAxis(isize),
     Sorting(super::Sorting),
     Fold(Fold, Reduced),
+    Running(super::Running),
     Matmul,
 }
