@@ -305,7 +305,7 @@ impl Staging {
             let sums = &sums[run.from as usize..][..run.count];
             let results = &mut results[run.to as usize..];
             match self.output_step {
-                1 => results[..run.count].copy_from_slice(sums),
+                1 => copy_row(sums, &mut results[..run.count]),
                 step => (0..run.count).for_each(|at| results[at * step] = sums[at]),
             }
         }
@@ -333,10 +333,24 @@ fn cover(rows: &[Offsets], walk: &Walk, lanes: usize) -> (Vec<usize>, Vec<Run>) 
     (starts, runs)
 }
 
+/// Most rows are so short that calling `memcpy` would take longer than moving them.
+#[inline(always)]
+fn copy_row<Word: Pod>(source: &[Word], target: &mut [Word]) {
+    let length = target.len();
+    let mut copy =
+        |at: usize, count: usize| target[at..at + count].copy_from_slice(&source[at..at + count]);
+    match length {
+        4..8 => [0, length - 4].into_iter().for_each(|at| copy(at, 4)),
+        8..=16 => [0, length - 8].into_iter().for_each(|at| copy(at, 8)),
+        17..=32 => [0, length - 16].into_iter().for_each(|at| copy(at, 16)),
+        _ => copy(0, length),
+    }
+}
+
 #[inline(always)]
 fn copy_strided<Word: Pod>(source: &[Word], first: isize, step: isize, target: &mut [Word]) {
     match (step, target) {
-        (1, target) => target.copy_from_slice(&source[first as usize..][..target.len()]),
+        (1, target) => copy_row(&source[first as usize..][..target.len()], target),
         // The commonest stride vectorises once it is a constant.
         (2, [target @ .., last]) => {
             let source = &source[first as usize..][..2 * target.len() + 1];
