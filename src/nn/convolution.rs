@@ -151,7 +151,8 @@ fn layer(input: &Tensor, weights: &Tensor, options: &ConvOptions, fit: Fit<'_>) 
         dtype = dtype.promote(bias.dtype()?);
     }
     let product = |input: &Tensor, weights: &Tensor| {
-        let [input, weights] = [input, weights].map(|it| it.astype(widened(dtype.real())));
+        let [input, weights] =
+            [input, weights].map(|it| it.astype(dtype.real()).astype(widened(dtype.real())));
         Tensor::new(convolve(&input, &weights, groups, &placed, is_transposed, shape.clone()))
     };
     let mut sums = match [input.is_complex(), weights.is_complex()] {

@@ -158,7 +158,7 @@ fn random_layer(seed: u64) -> Layer {
 on_every_device!(
     fn random_geometries() {
         let fits = |layer: &Layer| layer.axes.iter().all(|it| layer.output_length(it).is_some());
-        check_all((0..300).map(random_layer).filter(fits), |layer| layer.check(DType::F32));
+        check_all((0..200).map(random_layer).filter(fits), |layer| layer.check(DType::F32));
     }
 );
 

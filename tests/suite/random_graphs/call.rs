@@ -95,6 +95,7 @@ pub fn call(op: &Op, arguments: &[Argument]) -> Tensor {
         Op::Running(op) => {
             super::running::call(op, tensor(0), || tensors().nth(1).cloned(), || operand(1))
         }
+        Op::Convolution(op) => super::convolution::call(op, tensor(0), tensor(1)),
         Op::Matmul => tensor(0).matmul(tensor(1)),
         Op::Fold(op, ref reduced) => {
             let axes = Axes::from(&reduced.axes[..]);

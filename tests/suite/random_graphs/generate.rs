@@ -40,6 +40,7 @@ const MOVES: &[(Move, usize)] = &[
     (fold, 10),
     (super::running::scan, 5),
     (matmul, 6),
+    (super::convolution::convolve, 4),
     (normalise, 5),
     (sibling_folds, 2),
     (stencil, 2),

@@ -5,6 +5,7 @@
 
 mod builder;
 mod call;
+mod convolution;
 mod fourier;
 mod generate;
 mod program;

@@ -7,6 +7,7 @@
 
 mod array;
 mod binary;
+mod convolution;
 mod floats;
 mod folds;
 mod fourier;
@@ -22,6 +23,7 @@ use warpweft::DType;
 
 pub use array::{Array, Tally, broadcast_shapes};
 pub use binary::binary_function;
+pub use convolution::Convolution;
 pub use floats::{round, ulp};
 pub use fourier::{Fourier, Transform};
 pub use op::{Binary, Fold, Op, Reduced, Unary};
@@ -57,6 +59,7 @@ pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array>
         (Op::Sorting(op), _) => sorting::apply(*op, inputs, hardware),
         (Op::Fold(op, reduced), [x]) => folds::apply(*op, reduced, x, hardware),
         (Op::Running(op), inputs) => running::apply(*op, inputs, hardware),
+        (Op::Convolution(op), [x, weights]) => convolution::apply(*op, x, weights, hardware),
         (Op::Matmul, [a, b]) => folds::matmul(a, b, hardware),
         _ => indexing::apply(op, inputs, hardware),
     }

@@ -93,4 +93,5 @@ pub enum Op {
     Fold(Fold, Reduced),
     Running(super::Running),
     Matmul,
+    Convolution(super::Convolution),
 }
