@@ -134,7 +134,7 @@ impl Layer {
         let (result, expected) = self.run(dtype);
         let result = result.astype(DType::I32);
         if dtype == DType::F64 {
-            allowing_fallback(|| result.eval()).unwrap();
+            let _ = allowing_fallback(|| result.eval()).unwrap();
         }
         assert_exact(&format!("{self:?} in {dtype}"), &result, &expected);
     }
@@ -217,7 +217,7 @@ on_every_device!(
             let (x, w, bias) = (stored(&[1, 2, 256, 256]), stored(&[2, 2, 9, 9]), stored(&[2]));
             let options = ConvOptions::new().padding(4).bias(bias);
             let before = device.counters();
-            (conv(&x, &w, options) + &x).maximum(0).eval().unwrap();
+            let _ = (conv(&x, &w, options) + &x).maximum(0).eval().unwrap();
             let after = device.counters();
             assert_eq!(after.dispatches - before.dispatches, 1);
             // The patches would take 42 MB.

@@ -18,6 +18,7 @@ mod files;
 mod iir;
 mod image;
 mod known_faults;
+mod nn;
 mod onnx;
 mod padding;
 mod pixels;

@@ -14,6 +14,7 @@ families! {
     image,
     fft,
     iir,
+    nn,
     quantile,
     scan,
     sort,
