@@ -36,7 +36,6 @@ impl<'a> Arguments<'a> {
     }
 
     /// The next argument by position.
-    #[inline(never)]
     pub fn positional<T: Decode>(&mut self, name: &str) -> Result<T> {
         let given = self.values.get(self.taken);
         // The options may come in the place of an optional argument, as in `arange(5, { dtype })`.

@@ -4,17 +4,13 @@
 mod native;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use native::{Argument, Arguments, Decode, Result};
+pub use native::{Argument, Call, Decode, Result};
 
 #[cfg(target_arch = "wasm32")]
-pub use crate::{
-    arguments::{Argument, Arguments},
-    decode::Decode,
-    failure::Result,
-};
+pub use crate::{apply::Call, arguments::Argument, decode::Decode, failure::Result};
 
-/// An op's name, and the function that decodes its arguments and calls it.
-pub type Row = (&'static str, fn(&mut Arguments) -> Result<crate::outcome::Outcome>);
+/// An op's name, and the function that decodes its arguments and, if they are valid, calls it.
+pub type Row = (&'static str, fn(&mut Call) -> Option<crate::outcome::Outcome>);
 
 /// Declares each family's module, and lists their tables in `FAMILIES`.
 macro_rules! families {
@@ -37,13 +33,14 @@ macro_rules! ops {
         ) $(-> $result:ty)? $(=> $body:expr)?;
     )*) => {
         pub const OPS: &[$crate::table::Row] = &[$(
-            (ops!(@name $namespace $name), |arguments| {
-                $(let $argument: $type $(<$inner $(, $length)?>)? = arguments.positional(stringify!($argument))?;)*
-                arguments.end(&[$($(stringify!($option)),+)?])?;
-                $($(let $option: Option<$option_type> = arguments.option(stringify!($option))?;)+)?
+            (ops!(@name $namespace $name), |call| {
+                $(let $argument: Option<$type $(<$inner $(, $length)?>)?> = call.positional(stringify!($argument));)*
+                call.end(&[$($(stringify!($option)),+)?]);
+                $($(let $option: Option<$option_type> = call.option(stringify!($option));)+)?
+                let (true, $(Some($argument),)*) = (call.is_valid(), $($argument,)*) else { return None };
                 let result: ops!(@type $($result)?) =
                     ops!(@call $namespace $name($($argument $type),*) $($body)?);
-                Ok(result.into())
+                Some(result.into())
             })
         ),*];
     };

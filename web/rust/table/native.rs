@@ -12,18 +12,22 @@ pub type Result<T> = std::result::Result<T, Failure>;
 #[derive(Clone, Copy)]
 pub enum Argument {}
 
-pub type Arguments = Argument;
+pub type Call = Argument;
 
 impl Argument {
-    pub fn positional<T: Decode>(self, _name: &str) -> Result<T> {
+    pub fn positional<T: Decode>(self, _name: &str) -> Option<T> {
         match self {}
     }
 
-    pub fn end(self, _keys: &[&str]) -> Result<()> {
+    pub fn end(self, _keys: &[&str]) {
         match self {}
     }
 
-    pub fn option<T: Decode>(self, _key: &str) -> Result<Option<T>> {
+    pub fn is_valid(self) -> bool {
+        match self {}
+    }
+
+    pub fn option<T: Decode>(self, _key: &str) -> Option<T> {
         match self {}
     }
 
