@@ -1,7 +1,7 @@
 //! Values in and out of tensors, as bytes that JavaScript views through typed arrays.
 
 use js_sys::{Promise, Uint8Array};
-use warpweft::{ColorOptions, DType, Device, Element, Tensor, with_device};
+use warpweft::{ColorOptions, Complex, DType, Device, Element, Tensor, with_device};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::{Argument, Arguments};
@@ -40,6 +40,8 @@ pub fn from_bytes(
             DType::F16 => copied::<warpweft::f16>(bytes, &shape)?,
             DType::F32 => copied::<f32>(bytes, &shape)?,
             DType::F64 => copied::<f64>(bytes, &shape)?,
+            DType::Complex64 => copied::<Complex<f32>>(bytes, &shape)?,
+            DType::Complex128 => copied::<Complex<f64>>(bytes, &shape)?,
             _ => return Err(Failure::Refused(format!("no typed array holds {stored}"))),
         };
         if dtype == stored {

@@ -1,7 +1,7 @@
 //! How JavaScript's values become the [types of a row's parameters](crate::parameters).
 
 use js_sys::{Array, Reflect};
-use warpweft::{Axes, DType, Number, SliceItem, Tensor};
+use warpweft::{Axes, Complex, DType, Number, SliceItem, Tensor};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::Argument;
@@ -161,7 +161,8 @@ impl Decode for Scalar {
         } else if let Some(value) = value.as_bool() {
             Ok(Scalar::Exact(value.into(), DType::Bool))
         } else if !value.is_bigint() {
-            Err(argument.refuse("a number"))
+            let parts = host::complex_parts(value).ok_or_else(|| argument.refuse("a number"))?;
+            Ok(Scalar::Exact(Complex::new(parts[0], parts[1]).into(), DType::Complex64))
         } else if let Ok(value) = i64::try_from(value.clone()) {
             Ok(Scalar::Exact(value.into(), DType::I64))
         } else {

@@ -17,6 +17,10 @@ extern "C" {
     #[wasm_bindgen(js_name = isPlain)]
     pub fn is_plain(value: &JsValue) -> bool;
 
+    /// The real and the imaginary part of `{ re, im }`.
+    #[wasm_bindgen(js_name = complexParts)]
+    pub fn complex_parts(value: &JsValue) -> Option<Vec<f64>>;
+
     /// A short text that shows a value in an error.
     pub fn describe(value: &JsValue) -> String;
 

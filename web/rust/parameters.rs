@@ -24,7 +24,7 @@ pub fn whole(value: f64) -> Option<i64> {
 #[derive(Clone, Copy)]
 pub enum Scalar {
     Float(f64),
-    /// A boolean, or a `bigint`, with the type that it has alone.
+    /// A boolean, a `bigint` or a complex number, with the type that it has alone.
     Exact(Number, DType),
 }
 

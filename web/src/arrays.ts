@@ -1,11 +1,11 @@
 // Moves values between nested arrays and typed arrays.
 
-import { describe, refusal } from "./host.js";
+import { complexParts, describe, refusal } from "./host.js";
 import type { DType, Nested, Scalar, TypedArray } from "./types.js";
 
 const MAX_AXES = 32;
 
-/** The typed array that carries each type. Halves travel as `f32`. */
+/** The typed array that carries each type. Halves travel as `f32`, and a complex number as two parts. */
 export const ARRAY_OF = {
   bool: Uint8Array,
   i8: Int8Array,
@@ -20,7 +20,26 @@ export const ARRAY_OF = {
   bf16: Float32Array,
   f32: Float32Array,
   f64: Float64Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
 } as const;
+
+/** The type that each kind of plain value gives. */
+const DTYPE_OF_KIND = {
+  number: "f32",
+  bigint: "i64",
+  boolean: "bool",
+  "complex number": "complex64",
+} as const;
+
+export const isComplex = (dtype: DType | undefined) =>
+  dtype === "complex64" || dtype === "complex128";
+
+function kindOf(value: unknown): keyof typeof DTYPE_OF_KIND | undefined {
+  const kind = typeof value;
+  if (kind === "number" || kind === "bigint" || kind === "boolean") return kind;
+  return complexParts(value) && "complex number";
+}
 
 const DTYPE_OF: Record<string, DType | undefined> = {
   Int8Array: "i8",
@@ -68,7 +87,7 @@ function probe(data: unknown): { shape: number[]; first: unknown } {
 }
 
 function allocate(dtype: DType, shape: number[]): TypedArray {
-  const count = shape.reduce((size, length) => size * length, 1);
+  const count = shape.reduce((size, length) => size * length, isComplex(dtype) ? 2 : 1);
   const bytes = count * ARRAY_OF[dtype].BYTES_PER_ELEMENT;
   if (bytes >= 2 ** 31) {
     throw new Error(
@@ -82,9 +101,16 @@ function allocate(dtype: DType, shape: number[]): TypedArray {
 function storeFor(dtype: DType, values: TypedArray): (position: number, value: Scalar) => boolean {
   if (values instanceof BigInt64Array || values instanceof BigUint64Array) {
     return (position, value) => {
+      if (typeof value === "object") return false;
       if (typeof value === "number" && !Number.isInteger(value)) return false;
       values[position] = BigInt(value);
       return values[position] === BigInt(value);
+    };
+  }
+  if (isComplex(dtype)) {
+    return (position, value) => {
+      values.set(complexParts(value) ?? [Number(value), 0], 2 * position);
+      return true;
     };
   }
   const isFloat = values instanceof Float32Array || values instanceof Float64Array;
@@ -98,8 +124,8 @@ function storeFor(dtype: DType, values: TypedArray): (position: number, value: S
 /** Flattens a value or nested arrays. With no `dtype`, the first value decides it. */
 export function flatten(data: unknown, wanted: DType | undefined): Flat {
   const { shape, first } = probe(data);
-  const kind = typeof first === "boolean" || typeof first === "bigint" ? typeof first : "number";
-  const dtype = wanted ?? (kind === "boolean" ? "bool" : kind === "bigint" ? "i64" : "f32");
+  const kind = kindOf(first) ?? "number";
+  const dtype = wanted ?? DTYPE_OF_KIND[kind];
   const values = allocate(dtype, shape);
   const store = storeFor(dtype, values);
   const path: number[] = [];
@@ -128,24 +154,36 @@ export function flatten(data: unknown, wanted: DType | undefined): Flat {
         path[depth] = index;
         visit(value[index], depth + 1);
       }
-    } else if (
-      typeof value !== "number" &&
-      typeof value !== "bigint" &&
-      typeof value !== "boolean"
-    ) {
+    } else if (kindOf(value) === undefined) {
       throw refuse(
         value,
         depth,
         depth === 0 ? "a number, an array, a typed array or ImageData" : `a ${kind}`,
       );
-    } else if (wanted === undefined && typeof value !== kind) {
+    } else if (wanted === undefined && kindOf(value) !== kind) {
       throw refuse(value, depth, `a ${kind} like the first, unless a dtype is given`);
-    } else if (!store(position++, value)) {
+    } else if (typeof value === "object" && !isComplex(dtype)) {
+      throw refuse(value, depth, `a real number, for the type ${dtype}`);
+    } else if (!store(position++, value as Scalar)) {
       throw refuse(value, depth, `a whole number that fits ${dtype}`);
     }
   };
   visit(data, 0);
   return { values, dtype: dtype === "f16" || dtype === "bf16" ? "f32" : dtype, shape };
+}
+
+/** Complex numbers from a typed array of real and imaginary parts in turn. */
+export function interleaved(parts: TypedArray, dtype: "complex64" | "complex128"): Flat {
+  if (parts.length % 2 !== 0) {
+    throw new Error(
+      `tensor: got ${String(parts.length)} values, but ${dtype} takes real and imaginary parts in pairs`,
+    );
+  }
+  const shape = [parts.length / 2];
+  if (parts instanceof ARRAY_OF[dtype]) return { values: parts, dtype, shape };
+  const values = allocate(dtype, shape);
+  for (let at = 0; at < parts.length; at++) values[at] = Number(parts[at]);
+  return { values, dtype, shape };
 }
 
 /** Nested arrays of `shape`, or the one value if it has no axes. */
@@ -155,6 +193,7 @@ export function nest(values: TypedArray, shape: readonly number[], dtype: DType)
     const length = shape[depth];
     if (length !== undefined) return Array.from({ length }, () => build(depth + 1));
     const value = values[position++] as number | bigint;
+    if (isComplex(dtype)) return { re: value as number, im: values[position++] as number };
     return dtype === "bool" ? value !== 0 : value;
   };
   return build(0);

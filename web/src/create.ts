@@ -1,12 +1,12 @@
 // `tensor`: JavaScript's data into a tensor.
 
-import { ARRAY_OF, flatten, typedArrayDType } from "./arrays.js";
+import { ARRAY_OF, flatten, interleaved, isComplex, typedArrayDType } from "./arrays.js";
 import type { Flat } from "./arrays.js";
 import { engine } from "./engine.js";
 import { isPlain, viewBytes } from "./host.js";
 import { adopt } from "./tensor.js";
 import type { Tensor } from "./tensor.js";
-import type { DType, Scalar } from "./types.js";
+import type { DType, Scalar, TypedArray } from "./types.js";
 
 /** A value, a typed array, or arrays of those to any depth. */
 export type TensorData = Scalar | ArrayLike<number> | ArrayLike<bigint> | readonly TensorData[];
@@ -21,23 +21,24 @@ export interface TensorOptions {
 
 function toFlat(data: unknown, options: unknown): Flat {
   if (typeof ImageData !== "undefined" && data instanceof ImageData) {
-    return { ...toFlat(data.data, options), shape: [data.height, data.width, 4] };
+    return { ...toFlat(data.data, undefined), shape: [data.height, data.width, 4] };
   }
-  const dtype = typedArrayDType(data);
-  if (dtype) return { values: data as Uint8Array, dtype, shape: [(data as Uint8Array).length] };
   // Rust refuses bad options, after this.
-  const wanted = isPlain(options) ? options.dtype : undefined;
-  return flatten(
-    data,
-    typeof wanted === "string" && Object.hasOwn(ARRAY_OF, wanted) ? (wanted as DType) : undefined,
-  );
+  const name = isPlain(options) ? options.dtype : undefined;
+  const wanted =
+    typeof name === "string" && Object.hasOwn(ARRAY_OF, name) ? (name as DType) : undefined;
+  const dtype = typedArrayDType(data);
+  if (!dtype) return flatten(data, wanted);
+  const values = data as TypedArray;
+  return isComplex(wanted) ? interleaved(values, wanted) : { values, dtype, shape: [values.length] };
 }
 
 /**
  * Copies data into a tensor.
  *
- * Numbers give `f32`, bigints `i64` and booleans `bool`, and a value that does not fit `dtype` is
- * an error. A typed array gives its own type, and is converted to `dtype` as by `astype`.
+ * Numbers give `f32`, bigints `i64`, booleans `bool` and `{ re, im }` `complex64`, and a value that
+ * does not fit `dtype` is an error. A typed array gives its own type, and is converted to `dtype`
+ * as by `astype`, except that for a complex `dtype` it holds real and imaginary parts in turn.
  * `ImageData` gives `u8` of shape `[height, width, 4]`.
  */
 export function tensor(data: TensorData | ImageData, options?: TensorOptions): Tensor {

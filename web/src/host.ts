@@ -2,7 +2,7 @@
 
 import { adopt, handleIn } from "./tensor.js";
 import type { Tensor } from "./tensor.js";
-import type { Bytes } from "./types.js";
+import type { Bytes, Complex } from "./types.js";
 
 export { adopt, handleIn };
 
@@ -82,4 +82,15 @@ export function copyBytes(bytes: Uint8Array): Uint8Array {
 
 export function reportPanic(message: string): void {
   console.error(`This is a bug in Warpweft: it ${message}`);
+}
+
+/** The parts of a value of the form `{ re, im }`, or `undefined` for anything else. */
+export function complexParts(value: unknown): [number, number] | undefined {
+  try {
+    const { re, im } = (value ?? {}) as Partial<Complex>;
+    return typeof re === "number" && typeof im === "number" ? [re, im] : undefined;
+  } catch {
+    // A getter's exception must not unwind through Rust.
+    return undefined;
+  }
 }

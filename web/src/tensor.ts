@@ -95,12 +95,16 @@ export class Tensor extends Methods implements Disposable {
   /**
    * The values in row-major order, in the typed array of the tensor's type. `bool` gives a
    * `Uint8Array` of 0 and 1, and `f16` and `bf16` give a `Float32Array`, which holds them exactly.
+   * A complex type gives real and imaginary parts in turn.
    */
   async data(): Promise<TypedArray> {
     return (await this.#read("data")).values;
   }
 
-  /** The values as nested arrays: booleans for `bool`, bigints for `i64` and `u64`, else numbers. */
+  /**
+   * The values as nested arrays: booleans for `bool`, bigints for `i64` and `u64`, `{ re, im }` for
+   * a complex type, and else numbers.
+   */
   async toArray(): Promise<Nested> {
     const { values, shape, dtype } = await this.#read("toArray");
     return nest(values, shape, dtype);

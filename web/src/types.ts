@@ -5,13 +5,19 @@ import type { Tensor } from "./tensor.js";
 /** The type of a tensor's elements. */
 export type DType =
   | "bool" | "i8" | "u8" | "i16" | "u16" | "i32" | "u32" | "i64" | "u64"
-  | "f16" | "bf16" | "f32" | "f64";
+  | "f16" | "bf16" | "f32" | "f64" | "complex64" | "complex128";
+
+/** A complex number. */
+export interface Complex {
+  re: number;
+  im: number;
+}
 
 /**
  * A plain value. A whole `number` beside an integer tensor is an integer, and any other `number`
  * is a float. A `bigint` holds 64-bit integers exactly.
  */
-export type Scalar = number | bigint | boolean;
+export type Scalar = number | bigint | boolean | Complex;
 
 /** A tensor, or a plain value that takes the type of the tensor beside it. */
 export type Operand = Tensor | Scalar;

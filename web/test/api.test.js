@@ -35,6 +35,39 @@ inChromium("the API", (test, mode) => {
     check.equal(ww.zeros([2 ** 20, 2 ** 20]).size, 2 ** 40);
   });
 
+  test("complex numbers are { re, im }, or parts in turn", async () => {
+    const z = ww.tensor([{ re: 1, im: 2 }, { re: -3, im: 0.5 }]);
+    check.equal([String(z), await z.data()], ["Tensor([2], complex64)", Float32Array.of(1, 2, -3, 0.5)]);
+    check.equal(await z.mul({ re: 0, im: 1 }).toArray(), [{ re: -2, im: 1 }, { re: -0.5, im: -3 }]);
+    check.equal(await ww.sub(1, z).sum().item(), { re: 4, im: -2.5 });
+    check.equal(await ww.add({ re: 0, im: 1 }, ww.tensor([2])).toArray(), [{ re: 2, im: 1 }]);
+    check.equal(await ww.full([1], { re: 3, im: 4 }).abs().toArray(), [5]);
+    check.equal(await ww.compile((x, factor) => x.mul(factor))(z, { re: 0, im: 2 }).data(), Float32Array.of(-4, 2, -1, -6));
+    check.equal(await ww.tensor([1, { re: 0.1, im: 3 }], { dtype: "complex128" }).data(), Float64Array.of(1, 0, 0.1, 3));
+    for (const parts of [Float32Array.of(1, 2, 3, 4), Int16Array.of(1, 2, 3, 4)]) {
+      const column = ww.tensor(parts, { dtype: "complex64", shape: [2, 1] });
+      check.equal(await column.toArray(), [[{ re: 1, im: 2 }], [{ re: 3, im: 4 }]]);
+    }
+    check.throws(() => ww.tensor(new Float32Array(3), { dtype: "complex64" }), /^tensor: got 3 values, but complex64 takes/);
+    check.throws(() => ww.tensor([{ re: 1, im: 2 }], { dtype: "f32" }), /^tensor: `data\[0\]` is an object, but must be a real number/);
+    check.throws(() => z.add({ re: 1 }), "add: `y` is an object, but must be a tensor or a number");
+  });
+
+  test("a shape that depends on data is a promise, whose tensors outlive every scope", async () => {
+    const x = ww.tensor([[0, 3], [5, 0]]);
+    const live = ww.counters().liveTensors;
+    const promised = ww.scope(() => x.greater(0).nonzero());
+    check.equal([promised instanceof Promise, ww.counters().liveTensors], [true, live]);
+    ww.scope(() => {});
+    const indices = await promised;
+    check.equal(await Promise.all(indices.map((index) => index.toArray())), [[0, 1], [1, 0]]);
+    indices.forEach((index) => index.dispose());
+    check.equal(ww.counters().liveTensors, live);
+    check.throws(() => x.compress(x.greater(0), { axis: 5 }), /^compress: /);
+    check.throws(() => ww.compile((a) => (a.nonzero(), a))(x), /^nonzero: /);
+    await check.rejects((async () => x.take([9]).nonzero())(), /^take: .*out of range/);
+  });
+
   test("ImageData goes in and out", async () => {
     const pixels = Uint8ClampedArray.of(1, 2, 3, 4, 5, 6, 7, 255);
     const picture = ww.tensor(new ImageData(pixels, 2, 1));
