@@ -96,6 +96,9 @@ pub fn call(op: &Op, arguments: &[Argument]) -> Tensor {
             super::running::call(op, tensor(0), || tensors().nth(1).cloned(), || operand(1))
         }
         Op::Convolution(op) => super::convolution::call(op, tensor(0), tensor(1)),
+        Op::Put(ref picking, combine) => {
+            super::scatter::call(picking, combine, tensor, operand(arguments.len() - 1))
+        }
         Op::Matmul => tensor(0).matmul(tensor(1)),
         Op::Fold(op, ref reduced) => {
             let axes = Axes::from(&reduced.axes[..]);

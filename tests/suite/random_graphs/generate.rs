@@ -37,6 +37,7 @@ const MOVES: &[(Move, usize)] = &[
     (take, 5),
     (super::fourier::transform, 3),
     (super::sorting::sort, 4),
+    (super::scatter::scatter, 5),
     (fold, 10),
     (super::running::scan, 5),
     (matmul, 6),
@@ -181,7 +182,7 @@ fn rearrange(b: &mut Builder, x: usize) -> Option<usize> {
     b.push(op, &[x])
 }
 
-fn slice(b: &mut Builder, x: usize) -> Option<usize> {
+pub fn slice(b: &mut Builder, x: usize) -> Option<usize> {
     let mut items = Vec::new();
     for length in b.shape_of(x).into_iter().map(|length| length as i64) {
         let step = b.pick(&[1, 1, 1, -1, -1, 2, -2, 3, -5]);
@@ -221,7 +222,7 @@ fn join(b: &mut Builder, x: usize) -> Option<usize> {
     b.push(if stacks { Op::Stack(written) } else { Op::Concat(written) }, &pieces)
 }
 
-fn take(b: &mut Builder, x: usize) -> Option<usize> {
+pub fn take(b: &mut Builder, x: usize) -> Option<usize> {
     let shape = b.shape_of(x);
     let (axis, written) = b.axis(shape.len())?;
     let taken = |b: &Builder, own: &[usize]| {

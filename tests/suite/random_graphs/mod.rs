@@ -10,6 +10,7 @@ mod fourier;
 mod generate;
 mod program;
 mod running;
+mod scatter;
 mod shrink;
 mod sorting;
 

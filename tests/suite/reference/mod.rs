@@ -14,6 +14,7 @@ mod fourier;
 mod indexing;
 mod op;
 mod running;
+mod scatter;
 mod sorting;
 mod types;
 mod unary;
@@ -61,6 +62,7 @@ pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array>
         (Op::Running(op), inputs) => running::apply(*op, inputs, hardware),
         (Op::Convolution(op), [x, weights]) => convolution::apply(*op, x, weights, hardware),
         (Op::Matmul, [a, b]) => folds::matmul(a, b, hardware),
+        (Op::Put(picking, combine), _) => scatter::apply(picking, *combine, inputs, hardware),
         _ => indexing::apply(op, inputs, hardware),
     }
 }

@@ -60,10 +60,20 @@ pub struct Reduced {
 pub enum Op {
     Data(Array),
     Full(Vec<usize>, DType),
-    Arange { start: i32, step: i32, count: i32, dtype: DType },
+    Arange {
+        start: i32,
+        step: i32,
+        count: i32,
+        dtype: DType,
+    },
     RowIndex(Vec<usize>),
     ColIndex(Vec<usize>),
-    Eye { rows: usize, cols: usize, k: isize, dtype: DType },
+    Eye {
+        rows: usize,
+        cols: usize,
+        k: isize,
+        dtype: DType,
+    },
     Unary(Unary),
     Binary(Binary),
     Clip,
@@ -90,6 +100,8 @@ pub enum Op {
     Take(isize, IndexMode),
     TakeAlongAxis(isize),
     Sorting(super::Sorting),
+    /// Writes where a `Take`, a `TakeAlongAxis` or a `Slice` reads.
+    Put(Box<Op>, warpweft::Combine),
     Fold(Fold, Reduced),
     Running(super::Running),
     Matmul,
