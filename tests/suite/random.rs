@@ -33,6 +33,10 @@ const CASES: &[Case] = &[
     ("bernoulli", |x| vec![random::bernoulli(&key_of(x), &x[1], [3, 9])]),
     ("shuffle", |x| vec![random::shuffle(&key_of(x), &x[1], -1)]),
     ("choice", |x| vec![random::choice(&key_of(x), &x[1], [9])]),
+    ("generator", |_| {
+        let mut generator = Generator::new(42);
+        vec![generator.uniform([3]), generator.integers(9, [3]), Key::new(42).into()]
+    }),
     ("choice_distinct", |x| vec![random::choice_with(&key_of(x), &x[1], [5], distinct())]),
     ("choice_weighted", |x| {
         vec![random::choice_with(&key_of(x), &x[1], [33], ChoiceOptions::new().p(&x[2]))]

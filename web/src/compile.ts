@@ -8,6 +8,11 @@ import { adopt } from "./tensor.js";
 import type { Tensor } from "./tensor.js";
 import type { Explanation, Operand } from "./types.js";
 
+let tracesUnderWay = 0;
+
+/** Whether a function is being traced. */
+export const isTracing = (): boolean => tracesUnderWay > 0;
+
 /** A function that runs without building a graph or looking up a plan. See {@link compile}. */
 export interface Compiled<Arguments extends Tensor[], Result> extends Disposable {
   /** Enqueues a call. A number is passed as `f32` data, so a new value traces nothing. */
@@ -61,10 +66,12 @@ export function compile<Arguments extends Tensor[], Result extends Tensor | read
     // Opened on first use, so that a module may compile its functions before `init`.
     const opened = (traces ??= new (engine("compile").Traces)());
     users++;
+    tracesUnderWay++;
     try {
       return scope(() => action(opened));
     } finally {
       users--;
+      tracesUnderWay--;
       if (isDisposed) dispose();
     }
   };

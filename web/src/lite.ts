@@ -14,5 +14,6 @@ export * from "./generated/functions.js";
 export * from "./interop.js";
 export * as npy from "./npy.js";
 export * as npz from "./npz.js";
+export * as random from "./random.js";
 export { keep, scope } from "./scope.js";
 export type * from "./types.js";

@@ -20,6 +20,8 @@ families! {
     sort,
     special,
     stats,
+    random,
+    scatter,
 }
 
 /// The axes of a reduction: all, unless some are given.

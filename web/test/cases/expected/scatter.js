@@ -1,0 +1,27 @@
+// The cases of tests/fixtures/expected/scatter.npz.
+
+export default {
+  put: (ww, x, indices, values) => x.put(indices, values, { axis: 1 }),
+  put_add: (ww, x, indices, values) => x.put(indices, values, { axis: 1, combine: "add" }),
+  put_multiply: (ww, x, at, values) => x.put(at, values, { axis: 1, combine: "multiply" }),
+  put_min: (ww, x, indices, values) => x.put(indices, values, { axis: 1, combine: "min" }),
+  put_max: (ww, x, indices, values) => x.put(indices, values, { axis: -2, combine: "max" }),
+  put_clip: (ww, x, indices, values) => ww.put(x, indices, values, { mode: "clip" }),
+  put_wrap: (ww, x, indices, values) => ww.put(x, indices, values, { mode: "wrap" }),
+  put_along_axis: (ww, x, indices, values) => x.putAlongAxis(indices, values, { axis: 1 }),
+  put_along_axis_add: (ww, x, at, values) => x.putAlongAxis(at, values, { axis: 0, combine: "add" }),
+  assign_inside: (ww, x, values) => x.sliceAssign(["1:-1", "1:-2"], values),
+  assign_strided: (ww, x, values) => x.sliceAssign(["::-2", null, "1::3"], values),
+  assign_column: (ww, x, values) => x.sliceAssign(["...", -1], values),
+  assign_nothing: (ww, x, values) => x.sliceAssign(["3:1"], values),
+  bincount: (ww, x) => x.bincount(11),
+  bincount_weights: (ww, x, weights) => x.bincount(11, { weights }),
+  histogram: (ww, x) => x.histogram(),
+  histogram_range: (ww, x) => x.histogram({ bins: 7, range: [-1, 2.5] }),
+  histogram_edges: (ww, x, bins) => x.histogram({ bins }),
+  histogram_density: (ww, x, bins, weights) => x.histogram({ bins, weights, density: true }),
+  segment_sum: (ww, x, ids) => x.segmentSum(ids, 6),
+  segment_prod: (ww, x, ids) => x.segmentProd(ids, 6),
+  segment_min: (ww, x, ids) => x.segmentMin(ids, 6),
+  segment_max: (ww, x, ids) => x.segmentMax(ids, 6),
+};
