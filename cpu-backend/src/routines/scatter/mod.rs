@@ -1,4 +1,4 @@
-//! The scatter routine: chooses a method by the sizes, and shares it out.
+//! The scatter routine: chooses a method by the sizes and the indices, and shares it out.
 //!
 //! It moves bytes, and leaves arithmetic to [`Loops`]. What is added to what never depends on
 //! the number of threads.
@@ -20,6 +20,8 @@ const TASK: usize = 1 << 15;
 const MAX_TABLES: usize = 32;
 /// Updates for each row that pay for clearing and merging one more table.
 const CROWDED: usize = 8;
+/// This many floats can be added in a row with no wider total.
+const FEW: u8 = 24;
 /// Sorting an index costs about as much as passing over this many elements.
 const SORTING_COST: u64 = 16;
 
@@ -88,9 +90,15 @@ impl Runnable for Prepared {
             return Err(failure("a scatter needs three operands"));
         };
         let indices: &[u32] = cast_slice(indices);
+        let method = match self.method {
+            Method::Tables(1) | Method::Runs if self.collides_little(machine, indices)? => {
+                Method::InPlace
+            }
+            method => method,
+        };
         let mut lease;
         let mut sorted: &[u64] = &[];
-        if self.method == Method::Runs {
+        if method == Method::Runs {
             lease = machine.pool.lease(8 * self.count as u64)?;
             sorted = sort(lease.values(self.count), indices);
         }
@@ -102,7 +110,7 @@ impl Runnable for Prepared {
                 let target = self.rows(target, at * self.length, self.length);
                 let updates = self.rows(updates, at * self.count, self.count);
                 let slab = Slab { target, indices, updates };
-                match self.method {
+                match method {
                     Method::InPlace => self.in_place(machine, slab, output),
                     Method::Tables(tables) => self.by_tables(machine, slab, tables, output),
                     Method::Runs => self.by_runs(machine, slab, sorted, output),
@@ -122,6 +130,19 @@ fn sort<'a>(pairs: &'a mut [u64], indices: &[u32]) -> &'a [u64] {
 }
 
 impl Prepared {
+    /// Whether no row has more than a few updates.
+    fn collides_little(&self, machine: &Machine, indices: &[u32]) -> Result<bool> {
+        let mut lease = machine.pool.lease(self.length as u64)?;
+        let counts: &mut [u8] = lease.values(self.length);
+        counts.fill(0);
+        Ok(indices.iter().all(|&index| {
+            counts.get_mut(index as usize).is_none_or(|count| {
+                *count += 1;
+                *count <= FEW
+            })
+        }))
+    }
+
     /// Some rows of an operand, which may be one element that stands for all.
     fn rows<'a>(&self, operand: &'a [u8], first: usize, count: usize) -> &'a [u8] {
         if operand.len() == self.element_bytes {
@@ -162,7 +183,7 @@ impl Prepared {
         let Slab { target, indices, updates: values } = slab;
         self.in_bands(machine, (target, output), bands, &|first, band| {
             let first = first as u32;
-            (self.loops.apply)(band, Updates { indices, first, values, width: self.width });
+            (self.loops.direct)(band, Updates { indices, first, values, width: self.width });
             Ok(())
         })
     }
@@ -202,7 +223,7 @@ impl Prepared {
         tables: usize,
         output: &mut [u8],
     ) -> Result<()> {
-        let Loops { apply, merge, round, identity } = &self.loops;
+        let Loops { apply, merge, round, identity, .. } = &self.loops;
         let elements = self.length * self.width;
         // Threads that shared a cache line would fight over it.
         let stride = (elements as u64 * identity.len() as u64).next_multiple_of(128);

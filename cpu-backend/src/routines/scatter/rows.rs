@@ -31,6 +31,8 @@ pub type Apply = fn(&mut [u8], Updates<'_>);
 
 /// One way of combining, on one type. Partial results are *totals*, which may be wider.
 pub struct Loops {
+    /// Combines elements into elements.
+    pub direct: Apply,
     /// Combines elements into totals.
     pub apply: Apply,
     /// Combines totals into totals.
@@ -80,7 +82,7 @@ macro_rules! apply {
 
 /// The loops of an op whose totals are elements.
 fn plain<T: Pod>(identity: T, apply: Apply) -> Loops {
-    Loops { apply, merge: apply, round: None, identity: bytes_of(&identity).into() }
+    Loops { direct: apply, apply, merge: apply, round: None, identity: bytes_of(&identity).into() }
 }
 
 /// Adds to a sum and to the rounding error that it has gathered: Knuth's two-sum.
@@ -120,11 +122,13 @@ impl Loops {
             (Add, I32 | U32) => plain(0u32, apply!(u32::plus)),
             (Add, I64 | U64) => plain(0u64, apply!(u64::plus)),
             (Add, F32) => Loops {
+                direct: apply!(f32::plus),
                 apply: apply!(|sum: f64, term: f32| sum + f64::from(term)),
                 round: Some(apply!(|_: f32, sum: f64| sum as f32)),
                 ..plain(-0.0f64, apply!(f64::plus))
             },
             (Add, F64) => Loops {
+                direct: apply!(f64::plus),
                 apply: apply!(compensated),
                 round: Some(apply!(|_: f64, total| settled(total))),
                 ..plain([-0.0f64, 0.0], apply!(|total, part| compensated(total, settled(part))))
