@@ -8,7 +8,7 @@ use warpweft::random::{
 };
 use warpweft::{DType, Result, Tensor, compile, s, with_device};
 
-use crate::support::{Case, Target, assert_exact, check_all, check_cases, fresh_device};
+use crate::support::{Case, Target, assert_exact, check_cases, fresh_device};
 
 fn key_of(inputs: &[Tensor]) -> Key {
     inputs[0].clone().into()
@@ -203,43 +203,41 @@ on_every_device!(
 
 #[test]
 fn bad_arguments_are_named() {
+    use random::*;
+
     let (key, items) = (Key::new(0), Tensor::arange(3));
-    let uniform = |options| random::uniform_with(&key, [1], options);
-    let weighted =
-        |options: ChoiceOptions, p: [f32; 3]| random::choice_with(&key, &items, [2], options.p(p));
-    let stateful = compile(|[x]| [x + Generator::new(0).normal([3])]);
-    let rows = [
-        (stateful.call::<1>([&items])[0].clone(), "normal: `generator` is used under `compile`"),
-        (random::bits(&items.clone().into(), [1]), "bits: got i32, but needs a key"),
-        (random::bits(&Tensor::from([1u64]).into(), [1]), "bits: got the shape [1], but needs one"),
-        (random::bits_with(&key, [1], DType::F32), "bits: got f32, but needs an integer type"),
-        (key.fold_in(0.5).into(), "fold_in: got f32, but needs an integer"),
-        (key.fold_in(&items).into(), "fold_in: got the shape [3], but needs one integer"),
-        (uniform(DType::I32.into()), "uniform: got i32, but needs a real float type"),
-        (uniform(UniformOptions::new().low(2.0)), "uniform: `high` is 1.0, but must be at least"),
-        (uniform(UniformOptions::new().high(1e39)), "uniform: `high` is 1e39, but must be finite"),
-        (random::normal_with(&key, [1], NormalOptions::new().scale(-1.0)), "normal: `scale` is -1"),
-        (random::normal(&key, [1 << 30, 1 << 30]), "normal: the shape [1073741824, 1073741824]"),
-        (random::integers(&key, 0, [1]), "integers: `interval` is 0..0, but must be one that"),
-        (random::integers(&key, 0.5, [1]), "integers: `interval` is 0.0..0.5, but must be of"),
-        (random::integers_with(&key, 257, [1], DType::U8), "integers: `interval` is 0..257, but"),
-        (random::bernoulli(&key, 1.5, [1]), "bernoulli: `p` is 1.5, but must be from 0 to 1"),
-        (random::bernoulli(&key, &items, [2]), "bernoulli: cannot broadcast [3] to [2]"),
-        (random::permutation(&key, 1 << 31), "permutation: `length` is 2147483648, but"),
-        (random::shuffle(&key, &items, 1), "shuffle: axis 1 is out of range"),
-        (random::choice(&key, &Tensor::zeros([0]), [1]), "choice: got the shape [0], but needs"),
-        (random::choice_with(&key, &items, [4], distinct()), "choice: got the shape [3], but"),
-        (random::choice_with(&key, &items, [1], distinct().p([1])), "choice: got the shape [1]"),
-        (weighted(ChoiceOptions::new(), [1.0, -1.0, 1.0]), "choice: index 3 is out of range"),
-        (weighted(ChoiceOptions::new(), [0.0; 3]), "choice: index 3 is out of range"),
-        (weighted(distinct(), [0.0, 1.0, 0.0]), "choice: index 3 is out of range"),
-    ];
+    let (unit, standard) = (UniformOptions::new, NormalOptions::new);
+    let weighted = |p: [f32; 3]| ChoiceOptions::new().p(p);
     Target::Cpu.run(|| {
-        check_all(rows, |(result, start)| {
-            let message = result.to_bytes().unwrap_err().to_string();
-            assert!(message.starts_with(start), "{message}");
-        });
-        for empty in [random::uniform(&key, [0, 3]), random::choice(&key, &items, [0, 3])] {
+        refusals! {
+            bits(&items.clone().into(), [1]) => "bits", "got i32, but needs a key";
+            bits(&Tensor::from([1u64]).into(), [1]) => "bits", "[1], but needs one key";
+            bits_with(&key, [1], DType::F32) => "bits", "got f32, but needs an integer type";
+            Tensor::from(key.fold_in(0.5)) => "fold_in", "got f32, but needs an integer";
+            Tensor::from(key.fold_in(&items)) => "fold_in", "[3], but needs one integer";
+            uniform_with(&key, [1], DType::I32) => "uniform", "i32, but needs a real float type";
+            uniform_with(&key, [1], unit().low(2.0)) => "uniform", "`high` is 1.0, but must be at";
+            uniform_with(&key, [1], unit().high(1e39)) => "uniform", "1e39, but must be finite";
+            normal_with(&key, [1], standard().scale(-1.0)) => "normal", "`scale` is -1";
+            Generator::new(0).normal([1 << 30, 1 << 30]) => "normal", "over the limit";
+            integers(&key, 0, [1]) => "integers", "0..0, but must be one that holds an integer";
+            integers(&key, 0.5, [1]) => "integers", "0.0..0.5, but must be of integers";
+            integers_with(&key, 257, [1], DType::U8) => "integers", "0..257, but must be within";
+            bernoulli(&key, 1.5, [1]) => "bernoulli", "`p` is 1.5, but must be from 0 to 1";
+            bernoulli(&key, &items, [2]) => "bernoulli", "cannot broadcast [3] to [2]";
+            permutation(&key, 1 << 31) => "permutation", "`length` is 2147483648";
+            shuffle(&key, &items, 1) => "shuffle", "axis 1 is out of range";
+            choice(&key, &Tensor::zeros([0]), [1]) => "choice", "[0], but needs at least 1";
+            choice_with(&key, &items, [4], distinct()) => "choice", "[3], but needs at least 4";
+            choice_with(&key, &items, [1], distinct().p([1])) => "choice", "a `p` for each of 3";
+            choice_with(&key, &items, [2], weighted([1.0, -1.0, 1.0])) => "choice", "index 3";
+            choice_with(&key, &items, [2], weighted([0.0; 3])) => "choice", "index 3";
+            choice_with(&key, &items, [2], distinct().p([0, 1, 0])) => "choice", "index 3";
+        }
+        let [traced] = compile(|[x]| [x + Generator::new(0).normal([3])]).call([&items]);
+        let message = traced.to_bytes().unwrap_err().to_string();
+        assert!(message.starts_with("normal: `generator` is used under `compile`"), "{message}");
+        for empty in [uniform(&key, [0, 3]), choice(&key, &items, [0, 3])] {
             assert_eq!(empty.shape().unwrap(), [0, 3]);
         }
     });

@@ -235,33 +235,30 @@ on_every_device!(
     fn bad_arguments_are_named() {
         let (x, empty) = (Tensor::from([[1, 2, 3], [4, 5, 6]]), Tensor::zeros([0]));
         let ranged = |low, high| HistogramOptions::new().range(low, high);
-        let weights = BincountOptions::new().weights([1, 2]);
-        let rows = [
-            (x.put([3], 0, 1), "put: index 3 is out of range for an axis of length 3"),
-            (x.put([-3i64], 0, 0), "put: index -3 is out of range for an axis of length 2"),
-            (x.put([0], 0, 2), "put: axis 2 is out of range"),
-            (x.put([0.5f32], 0, 0), "put: got f32, but needs integer indices"),
-            (x.put([0], Tensor::zeros([2]), 0), "put: cannot broadcast [2] to [1, 3]"),
-            (x.astype(DType::U8).put([0], 256, 0), "put: 256 does not fit u8"),
-            (empty.put([0], 1, 0), "put: got the shape [0], but needs elements on axis 0"),
-            (Tensor::zeros([1 << 31]).put([0], 1, 0), "put: got the shape [2147483648], but"),
-            (x.put_along_axis([[0], [3]], 0, 1), "put_along_axis: index 3 is out of range"),
-            (x.put_along_axis([0], 0, 1), "put_along_axis: got the shape [1], but needs indices"),
-            (x.slice_assign(s![2], 0), "slice_assign: index 2 is out of range"),
-            (x.slice_assign(s![0], &x), "slice_assign: cannot broadcast [2, 3] to [3]"),
-            (empty.bincount(3), "bincount: got f32, but needs integer indices"),
-            (x.bincount_with(3, weights), "bincount: got the shape [2], but needs weights"),
-            (x.histogram(0).0, "histogram: `bins` is 0, but must be from 1 to 2^24"),
-            (x.histogram(&x).1, "histogram: got the shape [2, 3], but needs a vector of at least"),
-            (x.histogram_with(2, ranged(1.0, 0.0)).0, "histogram: `range` is 1.0..0.0, but"),
-            (x.histogram_with(2, ranged(0.0, f64::NAN)).0, "histogram: `range` is 0.0..NaN, but"),
-            (x.histogram_with(99, ranged(1e6, 1e6 + 1.0)).0, "histogram: `bins` is 99, but"),
-            (x.segment_sum([0, 1, 0], 2), "segment_sum: got the shape [3], but needs ids"),
-            (x.segment_max([0, 1], 1 << 31), "segment_max: got the shape [2147483648, 3], but"),
-        ];
-        check_all(rows, |(result, start)| {
-            let message = result.to_bytes().unwrap_err().to_string();
-            assert!(message.starts_with(start), "{message}");
-        });
+        let weights = || BincountOptions::new().weights([1, 2]);
+        refusals! {
+            x.put([3], 0, 1) => "put", "index 3 is out of range for an axis of length 3";
+            x.put([-3i64], 0, 0) => "put", "index -3 is out of range for an axis of length 2";
+            x.put([0], 0, 2) => "put", "axis 2 is out of range";
+            x.put([0.5f32], 0, 0) => "put", "got f32, but needs integer indices";
+            x.put([0], Tensor::zeros([2]), 0) => "put", "cannot broadcast [2] to [1, 3]";
+            x.astype(DType::U8).put([0], 256, 0) => "put", "256 does not fit u8";
+            x.astype(DType::Complex64).put_with([0], 1, 0, Combine::Max) => "put", "a real type";
+            empty.put([0], 1, 0) => "put", "[0], but needs elements on axis 0";
+            Tensor::zeros([1 << 31]).put([0], 1, 0) => "put", "fewer than 2^31 places";
+            x.put_along_axis([[0], [3]], 0, 1) => "put_along_axis", "index 3 is out of range";
+            x.put_along_axis([0], 0, 1) => "put_along_axis", "[1], but needs indices";
+            x.slice_assign(s![2], 0) => "slice_assign", "index 2 is out of range";
+            x.slice_assign(s![0], &x) => "slice_assign", "cannot broadcast [2, 3] to [3]";
+            empty.bincount(3) => "bincount", "got f32, but needs integer indices";
+            x.bincount_with(3, weights()) => "bincount", "[2], but needs weights";
+            x.histogram(0).0 => "histogram", "`bins` is 0, but must be from 1 to 2^24";
+            x.histogram(&x).1 => "histogram", "[2, 3], but needs a vector of at least 2 edges";
+            x.histogram_with(2, ranged(1.0, 0.0)).0 => "histogram", "`range` is 1.0..0.0";
+            x.histogram_with(2, ranged(0.0, f64::NAN)).0 => "histogram", "`range` is 0.0..NaN";
+            x.histogram_with(99, ranged(1e6, 1e6 + 1.0)).0 => "histogram", "`bins` is 99";
+            x.segment_sum([0, 1, 0], 2) => "segment_sum", "[3], but needs ids";
+            x.segment_max([0, 1], 1 << 31) => "segment_max", "fewer than 2^31 places";
+        }
     }
 );

@@ -22,6 +22,7 @@ families! {
     stats,
     random,
     scatter,
+    sort,
 }
 
 /// The axes of a reduction: all, unless some are given.
