@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use warpweft::random::{
-    self, ChoiceOptions, Generator, IntegersOptions, Key, NormalOptions, UniformOptions,
-};
+use warpweft::random::{self, ChoiceOptions, Generator, IntegersOptions, Key, NormalOptions};
 use warpweft::{DType, Result, Tensor, compile, s, with_device};
 
 use crate::support::{Case, Target, assert_exact, check_cases, fresh_device};

@@ -60,20 +60,10 @@ pub struct Reduced {
 pub enum Op {
     Data(Array),
     Full(Vec<usize>, DType),
-    Arange {
-        start: i32,
-        step: i32,
-        count: i32,
-        dtype: DType,
-    },
+    Arange { start: i32, step: i32, count: i32, dtype: DType },
     RowIndex(Vec<usize>),
     ColIndex(Vec<usize>),
-    Eye {
-        rows: usize,
-        cols: usize,
-        k: isize,
-        dtype: DType,
-    },
+    Eye { rows: usize, cols: usize, k: isize, dtype: DType },
     Unary(Unary),
     Binary(Binary),
     Clip,
@@ -99,9 +89,8 @@ pub enum Op {
     Stack(isize),
     Take(isize, IndexMode),
     TakeAlongAxis(isize),
-    Sorting(super::Sorting),
-    /// Writes where a `Take`, a `TakeAlongAxis` or a `Slice` reads.
     Put(Box<Op>, warpweft::Combine),
+    Sorting(super::Sorting),
     Fold(Fold, Reduced),
     Running(super::Running),
     Matmul,

@@ -23,6 +23,8 @@ families! {
     random,
     scatter,
     sort,
+    special,
+    stats,
 }
 
 /// The axes of a reduction: all, unless some are given.
