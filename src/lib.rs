@@ -41,8 +41,8 @@ mod per_axis;
 mod pixels;
 pub mod random;
 mod scope;
-pub mod special;
 pub mod signal;
+pub mod special;
 pub mod stats;
 mod tensor;
 

@@ -155,7 +155,7 @@ fn the_default_graphs_use_every_op_and_type() {
             other => format!("{:?}", std::mem::discriminant(other)),
         }));
     }
-    let other_ops = 33;
+    let other_ops = 34;
     let functions = Unary::ALL.len() + Binary::ALL.len() + crate::reference::Fold::ALL.len();
     assert_eq!(seen.len(), REAL_TYPES.len() + functions + other_ops, "{seen:?}");
 }
