@@ -125,11 +125,12 @@ pub fn rgb_to_hsv(image: &Tensor) -> Tensor {
 #[doc(alias = "hsv2rgb")]
 pub fn hsv_to_rgb(image: &Tensor) -> Tensor {
     convert("hsv_to_rgb", image, |picture, [hue, saturation, value]| {
-        let (turns, chroma) = (hue / picture.white(), &value * saturation / picture.white());
+        let sixths = hue * (6.0 / picture.white());
+        let chroma = &value * saturation / picture.white();
         // A primary is full within a sixth of a turn of its own hue, and gone at a third.
-        [0.0, 1.0, 2.0].map(|thirds| {
-            let away = &turns - thirds / 3.0;
-            &value - &chroma * ((&away - away.round()).abs() * 6 - 1).clip(0, 1)
+        [0, 2, 4].map(|primary| {
+            let away = &sixths - primary;
+            &value - &chroma * ((&away - (&away / 6).round() * 6).abs() - 1).clip(0, 1)
         })
     })
 }
