@@ -11,7 +11,6 @@ import argparse
 import json
 import os
 import subprocess
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -22,6 +21,7 @@ from statistics import median
 import minilm
 import numpy as np
 import onnxruntime
+from timing import median_ms, readable
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -49,16 +49,6 @@ def peer_call(peer: str, name: str) -> Callable[[], object]:
     return lambda: finish(compiled(*arrays))
 
 
-def median_ms(call: Callable[[], object], seconds: float) -> float:
-    samples: list[float] = []
-    end = time.perf_counter() + seconds
-    while len(samples) < 3 or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        samples.append(time.perf_counter() - start)
-    return median(samples) * 1e3
-
-
 def time_peer(peer: str, name: str) -> float:
     call = peer_call(peer, name)
     median_ms(call, SECONDS_PER_TURN / 4)
@@ -75,10 +65,6 @@ def time_warpweft(command: str, name: str) -> tuple[float, float]:
         arguments = [command, "bench", name, "--backend", "cpu", "--json"]
         (report,) = json.loads(subprocess.check_output(arguments))["results"]
     return report["median_ms"], report["first_ms"]
-
-
-def readable(ms: float) -> str:
-    return f"{ms * 1e3:.3g} µs" if ms < 0.1 else f"{ms:.3g} ms"
 
 
 def compare(command: str, name: str, rounds: int) -> str:

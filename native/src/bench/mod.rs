@@ -23,6 +23,9 @@ pub struct Options {
     /// How long to keep timing each workload
     #[arg(long, value_name = "MS", default_value_t = 1000)]
     time: u32,
+    /// Multiplies each workload's work, to fill a large GPU. At 64 it needs 12 GB of memory
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
+    scale: u8,
 }
 
 fn check(name: &str, instance: &Instance, outputs: &[warpweft::Tensor]) -> Result {
@@ -98,7 +101,8 @@ pub fn run(options: &Options, common: &Common) -> Result {
     let mut results = Vec::new();
     for (name, set_up) in WORKLOADS {
         if options.names.is_empty() || options.names.iter().any(|wanted| wanted == name) {
-            let result = measure(name, &set_up(), &device, options.time.into())?;
+            let result =
+                measure(name, &set_up(options.scale.into()), &device, options.time.into())?;
             let time = |key: &str| readable(result[key].as_f64().unwrap_or(f64::NAN));
             row([
                 name,

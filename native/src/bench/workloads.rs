@@ -6,7 +6,8 @@ use warpweft::{Complex, Result, Tensor, keep, s};
 
 use crate::random::uniform;
 
-pub type Workload = (&'static str, fn() -> Instance);
+/// A name, and what sets the workload up with its work multiplied by a scale.
+pub type Workload = (&'static str, fn(usize) -> Instance);
 
 pub const WORKLOADS: [Workload; 9] = [
     ("black-scholes", black_scholes),
@@ -39,11 +40,16 @@ fn input<const N: usize>(
     (Tensor::from_slice(&values, shape), values.into_iter().map(f64::from).collect())
 }
 
-fn black_scholes() -> Instance {
-    const OPTIONS: usize = 1 << 22;
-    let (s, spots) = input(1, [OPTIONS], 5.0..30.0);
-    let (k, strikes) = input(2, [OPTIONS], 1.0..100.0);
-    let (t, years) = input(3, [OPTIONS], 0.25..10.0);
+/// The side that multiplies by `scale` work that grows as a `power` of it.
+fn side_for(side: usize, scale: usize, power: u8) -> usize {
+    (side as f64 * (scale as f64).powf(f64::from(power).recip())).round() as usize
+}
+
+fn black_scholes(scale: usize) -> Instance {
+    let options = scale << 22;
+    let (s, spots) = input(1, [options], 5.0..30.0);
+    let (k, strikes) = input(2, [options], 1.0..100.0);
+    let (t, years) = input(3, [options], 0.25..10.0);
     Instance {
         call: Box::new(move || {
             let normal = |d: &Tensor| 0.5 * (1.0 + (0.7978846 * (d + 0.044715 * d * d * d)).tanh());
@@ -62,9 +68,9 @@ fn black_scholes() -> Instance {
     }
 }
 
-fn softmax() -> Instance {
+fn softmax(scale: usize) -> Instance {
     const COLS: usize = 1024;
-    let (x, values) = input(1, [4096, COLS], -4.0..4.0);
+    let (x, values) = input(1, [4096 * scale, COLS], -4.0..4.0);
     Instance {
         call: Box::new(move || {
             let weights = (&x - x.max(keep(-1))).exp();
@@ -77,10 +83,10 @@ fn softmax() -> Instance {
     }
 }
 
-fn n_body() -> Instance {
-    const BODIES: usize = 2048;
+fn n_body(scale: usize) -> Instance {
+    let bodies = side_for(2048, scale, 2);
     let (coordinates, values): (Vec<_>, Vec<_>) =
-        (1..4).map(|seed| input(seed, [BODIES], -1.0..1.0)).unzip();
+        (1..4).map(|seed| input(seed, [bodies], -1.0..1.0)).unzip();
     Instance {
         call: Box::new(move || {
             let gaps: [Tensor; 3] = std::array::from_fn(|axis| {
@@ -96,23 +102,23 @@ fn n_body() -> Instance {
                     values.iter().map(|along| (along[j] - along[i]).powi(2)).sum::<f64>() + 0.01;
                 (values[axis][j] - values[axis][i]) / (r2 * r2.sqrt())
             };
-            (0..BODIES).map(pull).sum()
+            (0..bodies).map(pull).sum()
         }),
-        atol: 2e-3,
+        atol: 2e-3 * (bodies as f64 / 2048.0),
     }
 }
 
-fn heat() -> Instance {
-    const SIDE: usize = 2048;
-    let (u, values) = input(1, [SIDE, SIDE], 0.0..1.0);
+fn heat(scale: usize) -> Instance {
+    let side = side_for(2048, scale, 2);
+    let (u, values) = input(1, [side, side], 0.0..1.0);
     Instance {
         call: Box::new(move || {
             let vertical = u.slice(s![..-2, 1..-1]) + u.slice(s![2.., 1..-1]);
             Ok(vec![0.25 * (vertical + u.slice(s![1..-1, ..-2]) + u.slice(s![1..-1, 2..]))])
         }),
         expected: Box::new(move |_, i| {
-            let centre = (i / (SIDE - 2) + 1) * SIDE + i % (SIDE - 2) + 1;
-            [centre - SIDE, centre + SIDE, centre - 1, centre + 1]
+            let centre = (i / (side - 2) + 1) * side + i % (side - 2) + 1;
+            [centre - side, centre + side, centre - 1, centre + 1]
                 .map(|at| values[at])
                 .iter()
                 .sum::<f64>()
@@ -122,24 +128,24 @@ fn heat() -> Instance {
     }
 }
 
-fn sgemm() -> Instance {
-    const SIDE: usize = 1024;
+fn sgemm(scale: usize) -> Instance {
+    let side = side_for(1024, scale, 3);
     let ((a, lhs), (b, rhs)) =
-        (input(1, [SIDE, SIDE], -1.0..1.0), input(2, [SIDE, SIDE], -1.0..1.0));
+        (input(1, [side, side], -1.0..1.0), input(2, [side, side], -1.0..1.0));
     Instance {
         call: Box::new(move || Ok(vec![a.matmul(&b)])),
         expected: Box::new(move |_, i| {
-            (0..SIDE).map(|k| lhs[i / SIDE * SIDE + k] * rhs[k * SIDE + i % SIDE]).sum()
+            (0..side).map(|k| lhs[i / side * side + k] * rhs[k * side + i % side]).sum()
         }),
-        atol: 1e-4,
+        atol: 1e-4 * (side as f64 / 1024.0),
     }
 }
 
-fn fft() -> Instance {
+fn fft(scale: usize) -> Instance {
     const POINTS: usize = 4096;
-    let parts = uniform(1, 256 * POINTS * 2, -1.0..1.0);
+    let parts = uniform(1, 256 * scale * POINTS * 2, -1.0..1.0);
     let values = Vec::from_iter(parts.chunks(2).map(|part| Complex::new(part[0], part[1])));
-    let x = Tensor::from_slice(&values, [256, POINTS]);
+    let x = Tensor::from_slice(&values, [256 * scale, POINTS]);
     Instance {
         call: Box::new(move || Ok(vec![warpweft::fft::fft(&x, -1)])),
         expected: Box::new(move |_, i| {
@@ -157,8 +163,8 @@ fn fft() -> Instance {
     }
 }
 
-fn sort() -> Instance {
-    let (x, mut values) = input(1, [1 << 20], -1.0..1.0);
+fn sort(scale: usize) -> Instance {
+    let (x, mut values) = input(1, [scale << 20], -1.0..1.0);
     values.sort_by(f64::total_cmp);
     Instance {
         call: Box::new(move || Ok(vec![x.sort(0)])),
@@ -167,8 +173,8 @@ fn sort() -> Instance {
     }
 }
 
-fn cumsum() -> Instance {
-    let (x, mut sums) = input(1, [1 << 22], 0.0..1.0);
+fn cumsum(scale: usize) -> Instance {
+    let (x, mut sums) = input(1, [scale << 22], 0.0..1.0);
     (1..sums.len()).for_each(|i| sums[i] += sums[i - 1]);
     Instance {
         call: Box::new(move || Ok(vec![x.cumsum(0)])),
@@ -177,7 +183,8 @@ fn cumsum() -> Instance {
     }
 }
 
-fn tiny() -> Instance {
+/// It measures the cost of a call, so it does not scale.
+fn tiny(_scale: usize) -> Instance {
     let ((a, lhs), (b, rhs)) = (input(1, [64], -1.0..1.0), input(2, [64], -1.0..1.0));
     Instance {
         call: Box::new(move || {
