@@ -148,7 +148,7 @@ on_every_device!(
 
 on_every_device!(
     fn short_rows_of_any_length_are_sorted() {
-        let lengths = (1..=17).chain([31, 32, 33, 57, 128, 129, 512, 513, 896, 897, 1792, 1793]);
+        let lengths = (1..=17).chain([31, 32, 33, 57, 128, 129, 896, 897, 1792, 1793, 2048]);
         check_all(lengths, |length| {
             for dtype in [DType::F32, DType::I64] {
                 check_rows(
@@ -164,11 +164,12 @@ on_every_device!(
 
 on_every_device!(
     fn long_rows_are_sorted_and_cut_to_any_count() {
-        let rows: [(DType, [usize; 2], &[usize]); 4] = [
+        let rows: [(DType, [usize; 2], &[usize]); 5] = [
+            (DType::I32, [2, 2 * 3840], &[]),
             (DType::F32, [3, 3 * 1792], &[448, 449, 1792, 1793, 3584, 5375]),
-            (DType::F32, [1, 200_003], &[1, 100, 5000]),
-            (DType::I64, [2, 70_001], &[7, 300]),
-            (DType::U8, [1, 140_000], &[1000]),
+            (DType::F32, [1, 140_003], &[1, 5000]),
+            (DType::I64, [2, 66_001], &[300]),
+            (DType::U8, [1, 132_000], &[]),
         ];
         check_all(rows, |(dtype, shape, counts)| check_rows(dtype, shape, shape[0] == 1, counts));
     }

@@ -22,6 +22,8 @@ const SEARCH: &str = include_str!("../../wgsl/sort/search.wgsl");
 
 /// The items of a tile that one invocation merges.
 const EACH: u64 = 7;
+/// As many as fit for items of one word. That halves the searches, but wastes more on short rows.
+const EACH_OF_LONG_ROWS: u64 = 15;
 
 /// The buffers of rows of keys, and of a word that travels with each key.
 #[derive(Clone, Copy)]
@@ -47,7 +49,7 @@ pub fn generate(sort: &Sort, call: &Call, _: &Target) -> Result<Job, String> {
 pub fn generate_search(search: &Search, call: &Call) -> Result<Job, String> {
     let mut job = Job::default();
     let key_bytes = call.inputs[0].dtype.size() as u64;
-    let variant = Variant { key_bytes, order: search.order, has_values: false };
+    let variant = Variant { key_bytes, order: search.order, has_values: false, each: EACH };
     let shader = job.shader(variant.source(&[SEARCH]), 2, 1);
     job.dispatch(
         shader,
@@ -69,7 +71,10 @@ pub(crate) fn add_sort(
     source: Items,
     sorted: Items,
 ) -> Result<(), String> {
-    let variant = Variant { key_bytes, order: sort.order, has_values: sorted.values.is_some() };
+    let has_values = sorted.values.is_some();
+    let is_long = key_bytes == 4 && !has_values && sort.length > WORKGROUP * EACH;
+    let each = if is_long { EACH_OF_LONG_ROWS } else { EACH };
+    let variant = Variant { key_bytes, order: sort.order, has_values, each };
     let rounds = plan_rounds(sort, variant.tile());
 
     // Rounds write to two places in turn. Rows never grow, so a place's first use sizes it.
@@ -80,7 +85,7 @@ pub(crate) fn add_sort(
         let items = sort.rows * round.after.length;
         let scratch = || Items {
             keys: job.scratch(items * key_bytes),
-            values: variant.has_values.then(|| job.scratch(items * 4)),
+            values: has_values.then(|| job.scratch(items * 4)),
         };
         let to =
             if at == last { sorted } else { *places[(last - at) % 2].get_or_insert_with(scratch) };
@@ -144,6 +149,7 @@ struct Variant {
     key_bytes: u64,
     order: Order,
     has_values: bool,
+    each: u64,
 }
 
 impl Variant {
@@ -153,14 +159,14 @@ impl Variant {
     }
 
     fn tile(&self) -> u64 {
-        self.threads() * EACH
+        self.threads() * self.each
     }
 
     fn source(&self, files: &[&str]) -> String {
-        let (is_float, threads) = (self.order.infinity.is_some(), self.threads());
+        let (is_float, threads, each) = (self.order.infinity.is_some(), self.threads(), self.each);
         let key = if self.key_bytes == 8 { KEY_64 } else { KEY_32 };
         format!(
-            "const FLOAT = {is_float};\nconst THREADS = {threads}u;\nconst EACH = {EACH}u;\n\
+            "const FLOAT = {is_float};\nconst THREADS = {threads}u;\nconst EACH = {each}u;\n\
              const TILE = THREADS * EACH;\n\n{key}\n{}",
             files.join("\n")
         )
@@ -203,7 +209,7 @@ impl Variant {
         items: [Items; 2],
     ) -> Result<(), String> {
         let pieces = before.length.div_ceil(self.tile());
-        let lanes = before.length.div_ceil(EACH).next_power_of_two().min(self.threads());
+        let lanes = before.length.div_ceil(self.each).next_power_of_two().min(self.threads());
         let groups = rows.div_ceil(self.threads() / lanes) * pieces;
         let is_numbered = items[0].values.is_none().into();
         let own = [rows, before.length, after.length, after.run, pieces, lanes, is_numbered];
