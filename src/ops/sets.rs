@@ -200,7 +200,7 @@ impl Tensor {
             crate::eval([&order, &sorted])?;
             let finish = move |runs: Runs| {
                 let numbers = runs.is_start.cumsum(0) - 1;
-                let inverse = pick(&numbers, &order.argsort(0));
+                let inverse = order.zeros_like().put_with(&order, numbers, 0, IndexMode::Clip);
                 Ok(choose(UniqueAll {
                     values: runs.values(),
                     indices: pick(&order, &runs.starts),
