@@ -3,6 +3,7 @@
 //! What is sorted is an *item*: a rank, or a rank above a 32-bit position. Equal
 //! items cannot be told apart, so any way of sorting them is stable.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Shl, Shr, Sub};
 
 use bytemuck::Pod;
@@ -90,7 +91,8 @@ impl<Key: Bits> Ranking<Key> {
     #[inline(always)]
     pub fn rank(self, key: Key) -> Key {
         let magnitude = key & !Key::SIGN;
-        let number = if key == magnitude { Key::SIGN + magnitude } else { Key::SIGN - magnitude };
+        let (above, below) = (Key::SIGN + magnitude, Key::SIGN - magnitude);
+        let number = select_unpredictable(key == magnitude, above, below);
         let float = if self.is_nan(key) { !Key::ZERO } else { number };
         (if self.is_float { float } else { key }) ^ self.flip
     }

@@ -197,18 +197,23 @@ impl<Key: Bits, Item: Bits> Runnable for PositionSort<Key, Item> {
         let room = 2 * rows.in_block * length;
         rows.each_block(machine, buffers, room, |workers, keys, output, scratch| {
             let (items, spare) = scratch.split_at_mut(keys.len());
-            for (keys, items) in keys.chunks(length).zip(items.chunks_mut(length)) {
-                workers.each_chunk(
-                    items,
-                    #[inline(always)]
-                    move |start, items| {
-                        for (at, (item, &key)) in items.iter_mut().zip(&keys[start..]).enumerate() {
+            workers.each_chunk(
+                items,
+                #[inline(always)]
+                move |start, items| {
+                    // Only a block of one row is long enough to have a second chunk.
+                    for (items, keys) in items.chunks_mut(length).zip(keys[start..].chunks(length))
+                    {
+                        for (at, (item, &key)) in items.iter_mut().zip(keys).enumerate() {
                             *item = item_of(ranking.rank(key), start + at);
                         }
-                    },
-                )?;
-            }
+                    }
+                },
+            )?;
             rows.sort(workers, items, spare, POSITION_BITS)?;
+            if count == length {
+                return write_positions(workers, items, output);
+            }
             let mut rows = items.chunks(length).zip(output.chunks_mut(count));
             rows.try_for_each(|(items, output)| write_positions(workers, items, output))
         })

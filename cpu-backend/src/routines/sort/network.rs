@@ -16,7 +16,8 @@ pub struct Network {
 impl Network {
     /// The network, if it beats sorting `rows` rows one by one.
     pub fn if_faster<Item>(rows: usize, length: usize) -> Option<Network> {
-        let longest = (1 << 13) / size_of::<Item>().pow(2);
+        // Only 32-bit lanes have a minimum and a maximum on most processors.
+        let longest = if size_of::<Item>() == 4 { 2048 } else { 1024 / size_of::<Item>() };
         (rows >= LANES / 2 && length <= longest).then(|| Network::new(length))
     }
 
