@@ -61,23 +61,37 @@ fn varying_bits<Item: Bits>(workers: Workers<'_>, items: &[Item]) -> Result<Item
     Ok(found.into_iter().fold(Item::ZERO, |all, bits| all | bits))
 }
 
+/// Brings `places` into the cache in order, where scattered writes would wait for each line.
+fn warm<Item: Bits>(places: &mut [Item]) {
+    places.iter_mut().step_by(64 / size_of::<Item>()).for_each(|place| *place = Item::ZERO);
+}
+
 /// Copies `from` to `to` in the order of one digit, keeping the order within each bucket.
 #[inline(never)]
 fn deal<Item: Bits>(from: &[Item], to: &mut [Item], shift: u32, bits: u32, ends: &mut Ends) {
     let mask = ((1 << bits) - 1) % BUCKETS;
     let digit = |item: Item| (item >> shift).low() as usize & mask;
+    // Each half has its own counters, so a common digit makes two chains of waits and not one.
+    let (front, rest) = from.split_at(from.len() / 2);
+    let (back, odd) = rest.split_at(front.len());
+    let mut front_ends = [0; BUCKETS];
     ends[..=mask].fill(0);
-    from.iter().for_each(|&item| ends[digit(item)] += 1);
+    for (&first, &second) in front.iter().zip(back) {
+        front_ends[digit(first)] += 1;
+        ends[digit(second)] += 1;
+    }
+    odd.iter().for_each(|&item| ends[digit(item)] += 1);
     let mut start = 0;
-    for count in &mut ends[..=mask] {
-        start += std::mem::replace(count, start);
+    for (first, second) in front_ends.iter_mut().zip(&mut ends[..=mask]) {
+        start += std::mem::replace(first, start);
+        start += std::mem::replace(second, start);
     }
-    for &item in from {
-        let next = &mut ends[digit(item)];
-        let place = *next;
-        *next = place + 1;
-        to[place as usize] = item;
+    let claim = |next: &mut u32| std::mem::replace(next, *next + 1) as usize;
+    for (&first, &second) in front.iter().zip(back) {
+        let places = [claim(&mut front_ends[digit(first)]), claim(&mut ends[digit(second)])];
+        (to[places[0]], to[places[1]]) = (first, second);
     }
+    odd.iter().for_each(|&item| to[claim(&mut ends[digit(item)])] = item);
 }
 
 /// Sorts by as many of the top `bits` as tell most items apart, and then any that they leave equal.
@@ -93,6 +107,7 @@ fn sort_upwards<Item: Bits>(
     let covered = varying.min(passes * widest);
     let (lowest, digit_bits) = (bits.end - covered, covered.div_ceil(passes));
 
+    warm(spare);
     let mut ends = [0; BUCKETS];
     let (mut from, mut to) = (&mut *items, &mut *spare);
     for pass in 0..passes {
@@ -122,6 +137,7 @@ fn split<Item: Bits>(
     let mut ends = vec![[0; BUCKETS]; length.div_ceil(chunk)];
     let chunks = items.chunks(chunk).zip(spare.chunks_mut(chunk)).zip(&mut ends);
     threads.run_each(chunks, |_, ((from, to), ends)| {
+        warm(to);
         deal(from, to, bits.end - digit_bits, digit_bits, ends);
         Ok(())
     })?;
