@@ -1,9 +1,11 @@
 //! Copies lines of an `[outer, length, inner]` array to and from a tile of contiguous lines.
 #![allow(unsafe_code, reason = "threads write interleaved lines of one array")]
 
+use std::array::from_fn;
 use std::ops::Range;
 
-/// Lines are transposed this many elements at a time, so that both sides stay in the first cache.
+/// The side of the squares that are transposed whole. Each cache line is then visited once, which
+/// matters as strides that are powers of two all fall in one set of the cache.
 const BLOCK: usize = 8;
 
 /// How an array's lines lie in memory. They are numbered along `inner` and then `outer`.
@@ -87,23 +89,39 @@ impl Array {
 type Strided<Start> = (Start, [usize; 2]);
 
 /// # Safety
-/// Both sides must hold `lines` lines of `length` elements, and not overlap.
+/// Both sides must hold `lines` lines of `length` elements, and not overlap. One must have its
+/// lines side by side, and the other each line contiguous.
 unsafe fn copy_lines<const BYTES: usize>(
     (from, [from_line, from_step]): Strided<*const u8>,
     (to, [to_line, to_step]): Strided<*mut u8>,
     [lines, length]: [usize; 2],
 ) {
     let (from, to) = (from.cast::<[u8; BYTES]>(), to.cast::<[u8; BYTES]>());
-    let copy_block = |first: usize, count: usize| {
-        for line in 0..lines {
-            for at in first..first + count {
-                let (read, write) =
-                    (line * from_line + at * from_step, line * to_line + at * to_step);
-                // SAFETY: the caller's promise. Arrays of bytes need no alignment.
-                unsafe { *to.add(write) = *from.add(read) };
+    let places = |line: usize, at: usize| {
+        let read = from.wrapping_add(line * from_line + at * from_step);
+        (read, to.wrapping_add(line * to_line + at * to_step))
+    };
+    // On each side one of the two steps is 1.
+    let (from_stride, to_stride) = (from_line.max(from_step), to_line.max(to_step));
+    for first in (0..length).step_by(BLOCK) {
+        let end = length.min(first + BLOCK);
+        let squared = if end - first == BLOCK { lines - lines % BLOCK } else { 0 };
+        for (read, write) in (0..squared).step_by(BLOCK).map(|line| places(line, first)) {
+            // SAFETY: the caller's promise. Arrays of bytes need no alignment.
+            let rows: [[_; BLOCK]; BLOCK] =
+                from_fn(|row| unsafe { *read.add(row * from_stride).cast() });
+            #[allow(clippy::needless_range_loop, reason = "it indexes within each row")]
+            for column in 0..BLOCK {
+                let values: [[u8; BYTES]; BLOCK] = from_fn(|row| rows[row][column]);
+                // SAFETY: as above.
+                unsafe { *write.add(column * to_stride).cast() = values };
             }
         }
-    };
-    (0..length / BLOCK).for_each(|block| copy_block(block * BLOCK, BLOCK));
-    copy_block(length - length % BLOCK, length % BLOCK);
+        for line in squared..lines {
+            for (read, write) in (first..end).map(|at| places(line, at)) {
+                // SAFETY: as above.
+                unsafe { *write = *read };
+            }
+        }
+    }
 }

@@ -140,7 +140,7 @@ impl<T: Precision> Transform<T> {
         even_scale: T,
         odd_scale: T,
     ) {
-        let mix = |low: Complex<T>, high: Complex<T>, twiddle: Complex<T>| {
+        let mix = move |low: Complex<T>, high: Complex<T>, twiddle: Complex<T>| {
             let even = (low + high.conj()).scale(even_scale);
             let odd = (low - high.conj()).scale(odd_scale) * twiddle;
             (even + odd, (even - odd).conj())
@@ -153,10 +153,16 @@ impl<T: Precision> Transform<T> {
         let (to_low, to_high) = to.split_at_mut(middle + 1);
         let (from_low, from_high) = (&from[1..][..pairs], &from[middle + 1..][..pairs]);
         let (to_low, to_high) = (&mut to_low[1..][..pairs], &mut to_high[..pairs]);
-        for (low, &twiddle) in twiddles[1..][..pairs].iter().enumerate() {
-            let high = pairs - 1 - low;
-            (to_low[low], to_high[high]) = mix(from_low[low], from_high[high], twiddle);
-        }
+        let sources = from_low.iter().zip(from_high.iter().rev()).zip(&twiddles[1..][..pairs]);
+        let targets = to_low.iter_mut().zip(to_high.iter_mut().rev());
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for ((to_low, to_high), ((&low, &high), &twiddle)) in targets.zip(sources) {
+                    (*to_low, *to_high) = mix(low, high, twiddle);
+                }
+            },
+        );
     }
 }
 
