@@ -28,5 +28,5 @@ pub use one_axis::{
     rfft_with,
 };
 pub use options::{Fft2Options, FftOptions, FftnOptions, Norm};
-pub(crate) use transform::check_points;
+pub(crate) use transform::{check_points, precision};
 pub use two_axes::{fft2, fft2_with, ifft2, ifft2_with, irfft2, irfft2_with, rfft2, rfft2_with};

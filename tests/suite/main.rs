@@ -33,6 +33,7 @@ mod scatter;
 mod sets;
 #[cfg(feature = "wgpu")]
 mod sharing;
+mod signal;
 mod sort;
 mod special;
 mod stats;

@@ -19,6 +19,7 @@ families! {
     random,
     scan,
     scatter,
+    signal,
     sort,
     special,
     stats,
