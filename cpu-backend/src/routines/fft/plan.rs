@@ -1,7 +1,7 @@
 //! rustfft's plans, and a bounded cache of them that all devices share.
 
 use std::any::{Any, TypeId};
-use std::f64::consts::TAU;
+use std::f64::consts::FRAC_PI_2;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use rustfft::num_complex::Complex;
@@ -70,8 +70,9 @@ impl<T: Precision> Plan<T> {
         let (direction, sign) =
             if is_inverse { (FftDirection::Inverse, 1.0) } else { (FftDirection::Forward, -1.0) };
         let twiddle = |power: usize| {
-            let (sine, cosine) = libm::sincos(sign * TAU * power as f64 / (2 * length) as f64);
-            Complex::new(T::nearest(sine), T::nearest(-cosine))
+            // The cosine is the sine of the complement, so that it is exactly 0 at a quarter turn.
+            let sine = |steps: usize| libm::sin(FRAC_PI_2 * steps as f64 / length as f64);
+            Complex::new(T::nearest(sign * sine(2 * power)), T::nearest(-sine(length - 2 * power)))
         };
         let twiddles = (0..if is_packed { length / 2 + 1 } else { 0 }).map(twiddle).collect();
         Plan { complex: FftPlanner::new().plan_fft(length, direction), twiddles }
