@@ -3,6 +3,8 @@
 //! A tile's lines are brought together if they are strided, transformed while they are in
 //! cache, and put in their places. Tiles do not depend on the thread count.
 
+#[cfg(any(test, target_arch = "wasm32"))]
+mod compact;
 mod plan;
 mod tiles;
 mod transform;

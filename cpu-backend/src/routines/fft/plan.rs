@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use rustfft::num_complex::Complex;
-use rustfft::{FftDirection, FftNum, FftPlanner};
+use rustfft::{FftDirection, FftNum};
 use warpweft_core::cache::BoundedCache;
 use warpweft_core::{ErrorKind, Result, lock};
 
@@ -75,7 +75,11 @@ impl<T: Precision> Plan<T> {
             Complex::new(T::nearest(sign * sine(2 * power)), T::nearest(-sine(length - 2 * power)))
         };
         let twiddles = (0..if is_packed { length / 2 + 1 } else { 0 }).map(twiddle).collect();
-        Plan { complex: FftPlanner::new().plan_fft(length, direction), twiddles }
+        #[cfg(target_arch = "wasm32")]
+        let complex = super::compact::plan(length, direction);
+        #[cfg(not(target_arch = "wasm32"))]
+        let complex = rustfft::FftPlanner::new().plan_fft(length, direction);
+        Plan { complex, twiddles }
     }
 }
 
