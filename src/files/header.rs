@@ -1,10 +1,9 @@
 //! The header of a `.npy` file: a Python dictionary of type, order and shape.
 //!
-//! npyz parses it, but trusts its length, its nesting and its shape, so those are checked first.
+//! Only a flat dictionary is accepted, which takes a few lines to read. A parser of all Python's
+//! literals would add 35 KB to the browser's download.
 
 use std::io::Read;
-
-use npyz::{Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::{Source, recognise};
 use crate::{DType, ErrorKind, Result, Shape};
@@ -56,22 +55,60 @@ impl Header {
     }
 
     fn parse(bytes: &[u8], text_start: usize) -> Result<Header, String> {
-        let shape = checked_shape(&String::from_utf8_lossy(&bytes[text_start..]))?;
-        let parsed = NpyHeader::from_reader(bytes).map_err(|error| {
-            // A syntax error goes on to quote the whole header.
-            let error = error.to_string();
-            let cause = error.split("-->").next().unwrap_or_default();
-            format!("its header is damaged: {}", cause.trim_end_matches([' ', ':']))
-        })?;
-        let npyz::DType::Plain(element) = parsed.dtype() else { return Err(refusal("structured")) };
+        let text = String::from_utf8_lossy(&bytes[text_start..]);
+        let shape = checked_shape(&text)?;
+        let entries = entries_of(&text).ok_or_else(|| damaged("it is not a dictionary"))?;
+        let value_of = |key: &str| {
+            let entry = entries.iter().rfind(|entry| entry.0 == key);
+            entry.map(|entry| entry.1).ok_or_else(|| damaged(&format!("missing key '{key}'")))
+        };
+        if !value_of("shape")?.starts_with('(') {
+            return Err(damaged("its shape is not a tuple"));
+        }
+        let descr = unquoted(value_of("descr")?).unwrap_or_default();
+        let is_fortran = match value_of("fortran_order")? {
+            "True" => true,
+            "False" => false,
+            _ => return Err(damaged("its order is neither True nor False")),
+        };
         Ok(Header {
             shape,
-            dtype: dtype_of(&element)?,
-            is_big_endian: element.endianness() == Endianness::Big,
-            is_fortran: parsed.order() == Order::Fortran,
+            dtype: dtype_of(descr)?,
+            is_big_endian: descr.starts_with('>'),
+            is_fortran,
             length: bytes.len() as u64,
         })
     }
+}
+
+fn damaged(cause: &str) -> String {
+    format!("its header is damaged: {cause}")
+}
+
+/// What is between the quotes of a Python string that has no others in it.
+fn unquoted(text: &str) -> Option<&str> {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('\'').or_else(|| inside('"')).filter(|inside| !inside.contains(['\'', '"']))
+}
+
+/// Each key of a flat dictionary, with the text of its value.
+fn entries_of(text: &str) -> Option<Vec<(&str, &str)>> {
+    let mut rest = text.trim_ascii().strip_prefix('{')?.strip_suffix('}')?.trim_ascii();
+    let mut entries = Vec::new();
+    while !rest.is_empty() {
+        let (key, after) = rest.split_once(':')?;
+        let after = after.trim_ascii();
+        let end = match after.starts_with('(') {
+            true => after.find(')')? + 1,
+            false => after.find(',').unwrap_or(after.len()),
+        };
+        entries.push((unquoted(key.trim_ascii())?, after[..end].trim_ascii()));
+        rest = after[end..].trim_ascii();
+        if !rest.is_empty() {
+            rest = rest.strip_prefix(',')?.trim_ascii();
+        }
+    }
+    Some(entries)
 }
 
 fn refusal(kind: &str) -> String {
@@ -110,16 +147,21 @@ fn kind_of(dtype: DType) -> Option<&'static str> {
     }
 }
 
-fn dtype_of(element: &TypeStr) -> Result<DType, String> {
-    let kind = element.type_char();
-    let found = DType::ALL.iter().copied().find(|&dtype| {
-        kind_of(dtype) == Some(kind.to_str()) && dtype.size() as u64 == element.size_field()
-    });
-    found.ok_or_else(|| match kind {
-        TypeChar::Object => refusal("object"),
-        TypeChar::ByteStr | TypeChar::UnicodeStr => refusal("string"),
-        _ => refusal(&format!("'{element}'")),
-    })
+/// The type that a text such as `<f4` names.
+fn dtype_of(descr: &str) -> Result<DType, String> {
+    let code = descr.strip_prefix(['<', '>', '|']).ok_or_else(|| damaged("its type is unknown"))?;
+    let is_named = |&dtype: &DType| {
+        kind_of(dtype).is_some_and(|kind| code == format!("{kind}{}", dtype.size()))
+    };
+    match (DType::ALL.iter().copied().find(is_named), code.chars().next()) {
+        (Some(dtype), _) if dtype.size() > 1 && descr.starts_with('|') => {
+            Err(damaged("its type has no byte order"))
+        }
+        (Some(dtype), _) => Ok(dtype),
+        (None, Some('O')) => Err(refusal("object")),
+        (None, Some('S' | 'U' | 'a')) => Err(refusal("string")),
+        (None, _) => Err(refusal(&format!("'{descr}'"))),
+    }
 }
 
 /// A version 1 header for row-major, little-endian values.

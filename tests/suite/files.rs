@@ -146,6 +146,17 @@ fn refuses_other_kinds_of_array_by_name() {
 }
 
 #[test]
+fn reads_headers_that_other_writers_spell_differently() {
+    let headers = [
+        r#"{"shape":(2,),"fortran_order":False,"descr":"|u1"}"#,
+        " { 'descr' : '<u1' ,\n 'fortran_order' : True , 'shape' : ( 2 , ) , }  \n",
+    ];
+    check_all(headers, |text| {
+        assert_exact(text, &Tensor::from_npy(&npy_with(text, &[3, 4])).unwrap(), &[3u8, 4]);
+    });
+}
+
+#[test]
 fn refuses_false_headers_before_allocating() {
     let nested = format!("{}{}", "(".repeat(4000), ")".repeat(4000));
     let cases = [
@@ -158,6 +169,10 @@ fn refuses_false_headers_before_allocating() {
         (dictionary("<f4", &nested), "not a flat dictionary"),
         (dictionary("<f16", "(2,)"), "'<f16' arrays are not supported"),
         (dictionary("what", "(2,)"), "header is damaged"),
+        (dictionary("|f4", "(2,)"), "no byte order"),
+        (dictionary("<f4", "(2,) 7"), "not a dictionary"),
+        (dictionary("<f4", "2, 'other': (2,)"), "not a tuple"),
+        (dictionary("<f4", "(2,)").replace("False", "0"), "neither True nor False"),
         ("{'shape': (2,)}".into(), "missing key"),
         ("{'shape': (2,) 'descr'".into(), "header is damaged"),
         (" ".repeat(10_001), "over the limit of 10000"),
