@@ -6,6 +6,7 @@ import { find } from "./dom.js";
 import { Engine } from "./engine.js";
 import { highlight } from "./highlight.js";
 import { startPlayground } from "./playground/playground.js";
+import { startFilters } from "./scenes/filters.js";
 import { startGalaxy } from "./scenes/galaxy.js";
 import { startMandelbrot } from "./scenes/mandelbrot.js";
 import { startReaction } from "./scenes/reaction.js";
@@ -21,6 +22,7 @@ try {
   startMandelbrot(byId("mandelbrot"), engine);
   startReaction(byId("reaction"), engine);
   startGalaxy(byId("galaxy"), engine);
+  startFilters(byId("filters"), engine);
   startPlayground(byId("playground"), engine);
   startBench(byId("bench"), engine);
   startCheck(byId("check"), engine);

@@ -52,10 +52,7 @@ export class Stage<State extends ww.Tensor[]> {
     this.#viewport = find(section, ".viewport", HTMLElement);
     this.#problem = find(section, ".problem", HTMLElement);
 
-    const restart = () => {
-      this.#mustRestart = true;
-      this.redraw();
-    };
+    const restart = this.restart.bind(this);
     this.#backend = backendSwitch(section, engine, restart);
     onClick(section, ".restart", () => {
       scene.reset?.();
@@ -75,6 +72,12 @@ export class Stage<State extends ww.Tensor[]> {
   redraw(): void {
     this.#isStale = true;
     void this.#loop();
+  }
+
+  /** Starts the scene again. */
+  restart(): void {
+    this.#mustRestart = true;
+    this.redraw();
   }
 
   #addPauseButton(): void {
