@@ -103,7 +103,7 @@ impl<O: Operator> Running<O> {
     }
 }
 
-impl<O: Operator> Walker<'_, O> {
+impl<'a, O: Operator> Walker<'a, O> {
     #[inline(always)]
     fn carry(&self, column: usize) -> Running<O> {
         Running::from(self.carries.get(self.tile.total + column).copied().unwrap_or(O::IDENTITY))
@@ -114,12 +114,20 @@ impl<O: Operator> Walker<'_, O> {
         first.wrapping_add_signed(row as isize * self.tile.row_step)
     }
 
+    /// The pass, for a loop to read its settings from at each turn. In wasm it is hidden from the
+    /// optimiser, which would copy the loop for each combination of them.
+    #[inline(always)]
+    fn settings(&self) -> &'a Pass<'a> {
+        if cfg!(target_arch = "wasm32") { std::hint::black_box(self.pass) } else { self.pass }
+    }
+
     /// Any line, with any settings.
     #[inline(always)]
     fn one_by_one(&self, first: usize, column: usize) {
-        let &Pass { totals_only, exclusive, segmented, second: restarts, .. } = self.pass;
+        let pass = self.settings();
         let mut running = self.carry(column);
         for row in 0..self.tile.rows {
+            let &Pass { totals_only, exclusive, segmented, second: restarts, .. } = pass;
             let at = self.position(first + column, row);
             let (mut before, value) = (running.value(), self.values[at]);
             // An infinity must not be multiplied by the identity.
@@ -135,7 +143,7 @@ impl<O: Operator> Walker<'_, O> {
                 running.end_block();
             }
         }
-        if totals_only {
+        if pass.totals_only {
             self.output[self.tile.total + column].set(running.value());
         }
     }
@@ -154,12 +162,13 @@ impl<O: Operator> Walker<'_, O> {
 
     /// Neighbouring lines, each in a lane of the vectors.
     fn side_by_side(&self, first: usize, settled: &mut [O::Value], recent: &mut [O::Value]) {
-        let &Pass { totals_only, exclusive, segmented, second: restarts, .. } = self.pass;
+        let pass = self.settings();
         let width = self.tile.width;
         for (column, (settled, recent)) in settled.iter_mut().zip(&mut *recent).enumerate() {
             Running { settled: *settled, recent: *recent } = self.carry(column);
         }
         for row in 0..self.tile.rows {
+            let &Pass { totals_only, exclusive, segmented, second: restarts, .. } = pass;
             let at = self.position(first, row);
             if segmented {
                 for column in (0..width).filter(|column| restarts[at + column] != 0) {
@@ -186,7 +195,7 @@ impl<O: Operator> Walker<'_, O> {
                 }
             }
         }
-        if totals_only {
+        if pass.totals_only {
             emit::<O>(settled, recent, &self.output[self.tile.total..]);
         }
     }
