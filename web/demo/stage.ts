@@ -35,6 +35,7 @@ export class Stage<State extends ww.Tensor[]> {
   #isVisible = false;
   #isLooping = false;
   #isStale = true;
+  #hasNewWork = false;
 
   constructor(
     private readonly section: HTMLElement,
@@ -72,6 +73,12 @@ export class Stage<State extends ww.Tensor[]> {
   redraw(): void {
     this.#isStale = true;
     void this.#loop();
+  }
+
+  /** Asks for a frame of other work than before, to which the times so far do not apply. */
+  retime(): void {
+    this.#hasNewWork = true;
+    this.redraw();
   }
 
   /** Starts the scene again. */
@@ -117,8 +124,8 @@ export class Stage<State extends ww.Tensor[]> {
   async #frame(): Promise<void> {
     if (!this.#wantsFrame()) return;
     const [backend, mustRestart] = [this.#backend(), this.#mustRestart];
-    const tier = this.engine.tier(backend);
-    this.#isStale = this.#mustRestart = false;
+    const [tier, hasNewWork] = [this.engine.tier(backend), this.#hasNewWork];
+    this.#isStale = this.#mustRestart = this.#hasNewWork = false;
     await this.engine.select(backend);
     if (mustRestart || !this.#run) {
       for (const tensor of this.#run?.state ?? []) tensor.dispose();
@@ -144,11 +151,12 @@ export class Stage<State extends ww.Tensor[]> {
     }
     const ms = performance.now() - began;
 
-    if (run.canvas.isConnected) {
+    if (run.canvas.isConnected && !hasNewWork) {
       run.times = [...run.times, ms].slice(-TIMED_FRAMES);
     } else {
-      // A run's first frame also compiles its kernels, so a second one gives the frame time.
-      this.#viewport.replaceChildren(run.canvas);
+      // The first frame of new work also compiles its kernels, so a second gives the frame time.
+      if (!run.canvas.isConnected) this.#viewport.replaceChildren(run.canvas);
+      run.times = [];
       this.#problem.textContent = "";
       this.#isStale = true;
     }

@@ -13,7 +13,6 @@ export const FILTERS = {
   },
   Median: (rgb, r) => image.medianFilter(rgb, r + 1),
   Smooth: (rgb, r) => image.bilateralFilter(rgb, r / 2, 0.3),
-  Erode: (rgb, r) => image.erode(rgb, 2 * r + 1),
   Dilate: (rgb, r) => image.dilate(rgb, 2 * r + 1),
 } satisfies Record<string, Filter>;
 

@@ -56,7 +56,7 @@ export function startFilters(section: HTMLElement, engine: Engine): void {
     for (const button of buttons) button.setAttribute("aria-pressed", String(button.textContent === name));
     slider.disabled = name === "None";
     find(section, "output", HTMLOutputElement).value = slider.value;
-    stage.redraw();
+    stage.retime();
   }
 
   find(section, ".choices", HTMLElement).append(...buttons);
