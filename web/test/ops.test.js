@@ -23,6 +23,9 @@ const RENAMED = {
   toNpy: "npy",
   load: "npy",
   save: "npy",
+  // A page decodes and encodes pictures itself, by way of ImageData.
+  "image.load": "tensor",
+  "image.save": "toImageData",
   toDevice: "init",
   gpu: "gpuDevice",
   fromGpu: "fromGpuBuffer",

@@ -10,7 +10,15 @@ const one: ww.Tensor = ww.compile((a) => a.exp())(first);
 const kept: { y: ww.Tensor } = ww.scope(() => ({ y: ww.var(second, { axis: [0], keepdims: true }) }));
 using sliced = one.slice(0, "1:-1", null, "...", [0, null, 2]);
 export const results = [kept, sliced.shape[0], ww.arange(3, { dtype: "f32" }), lite.zeros([1]), await ww.onnx.load("m.onnx")];
+const [top, where]: [ww.Tensor, ww.Tensor] = x.topk(1);
+const { inverseIndices } = await top.uniqueInverse();
+const length: number = ww.fft.nextFastLen(7);
+export const more = [where, inverseIndices, ww.fft.fft(x, { n: length, norm: "ortho" }).mul({ re: 0, im: 1 })];
 
+// @ts-expect-error: there is no such norm
+ww.fft.fft(x, { norm: "none" });
+// @ts-expect-error: the shape depends on data, so it must be awaited
+x.uniqueValues().sum();
 // @ts-expect-error: the axis goes in the options
 x.sum(1);
 // @ts-expect-error: there is no such option
