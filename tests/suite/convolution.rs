@@ -3,9 +3,9 @@
 //! The values are small integers, whose sums are exact in any order.
 
 use warpweft::nn::{ConvOptions, conv, conv_transpose};
-use warpweft::{DType, Tensor, with_device};
+use warpweft::{DType, DeviceOptions, Tensor, with_device};
 
-use crate::support::{allowing_fallback, assert_exact, check_all, fresh_device};
+use crate::support::{allowing_fallback, assert_exact, check_all, fresh_device_with};
 
 #[derive(Clone, Copy, Debug)]
 struct Axis {
@@ -210,7 +210,8 @@ on_every_device!(
 
 on_every_device!(
     fn a_layer_is_one_dispatch_and_stores_no_patches() {
-        let device = fresh_device();
+        // Each of the CPU's threads has scratch of its own.
+        let device = fresh_device_with(DeviceOptions::new().threads(4));
         with_device(&device, || {
             let stored =
                 |dims: &[usize]| small_integers(dims, 0).1.astype(DType::F32).eval().unwrap();

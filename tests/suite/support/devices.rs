@@ -99,15 +99,16 @@ impl Target {
         if self == Target::Cpu { Backend::Cpu } else { Backend::Wgpu }
     }
 
-    fn open(self) -> Result<Device> {
-        let options = DeviceOptions::new().baseline(self == Target::WgpuBaseline);
-        Device::open_with(self.backend(), options)
+    fn open(self, options: DeviceOptions) -> Result<Device> {
+        Device::open_with(self.backend(), options.baseline(self == Target::WgpuBaseline))
     }
 
     fn shared(self) -> &'static Result<Opened> {
         static OPENED: [OnceLock<Result<Opened>>; 3] = [const { OnceLock::new() }; 3];
-        OPENED[self as usize]
-            .get_or_init(|| self.open().map(|lenient| Opened { strict: lenient.strict(), lenient }))
+        OPENED[self as usize].get_or_init(|| {
+            self.open(DeviceOptions::new())
+                .map(|lenient| Opened { strict: lenient.strict(), lenient })
+        })
     }
 
     /// Runs `body` on the strict device that all tests of this target share.
@@ -133,7 +134,12 @@ impl Target {
 /// A new strict device of the running test's target, with its own counters, pool
 /// and caches. Make it current with `with_device`.
 pub fn fresh_device() -> Device {
-    Target::current().open().expect("the target has opened before").strict()
+    fresh_device_with(DeviceOptions::new())
+}
+
+/// [`fresh_device`] with other settings.
+pub fn fresh_device_with(options: DeviceOptions) -> Device {
+    Target::current().open(options).expect("the target has opened before").strict()
 }
 
 /// Runs `work`, and again with the CPU's help if the GPU declines it. That is for
