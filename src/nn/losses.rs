@@ -4,8 +4,9 @@ use super::FloatType;
 use super::activations::{log_softmax, softplus};
 use crate::axes::resolve_axis;
 use crate::ops::bad_shape;
+use crate::ops::indexing::{prepare, take_labels};
 use crate::scope::try_op;
-use crate::{ArangeOptions, DType, ErrorKind, Result, Tensor, keep};
+use crate::{ArangeOptions, DType, ErrorKind, IndexMode, Result, Tensor, keep};
 
 /// How the losses of all the samples become the result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,12 +90,8 @@ impl From<Reduction> for BinaryCrossEntropyOptions {
 /// Integer `labels` in a signed type that also holds the number of classes.
 fn signed(labels: &Tensor, classes: usize) -> Result<Tensor> {
     match labels.dtype()? {
-        dtype if !dtype.is_integer() => {
-            Err(ErrorKind::DType { dtype, needed: "integer labels" }.into())
-        }
-        DType::U64 => Ok(labels.minimum(i64::MAX).astype(DType::I64)),
-        dtype if i32::try_from(classes).is_ok() => Ok(labels.astype(dtype.promote(DType::I32))),
-        _ => Ok(labels.astype(DType::I64)),
+        dtype if dtype.is_integer() => prepare(labels, classes, IndexMode::Raise),
+        dtype => Err(ErrorKind::DType { dtype, needed: "integer labels" }.into()),
     }
 }
 
@@ -177,9 +174,7 @@ pub fn cross_entropy_with(
             if *given != *samples {
                 return Err(bad_shape(&given, format!("labels of the shape {samples:?}")));
             }
-            // To a gather, a small negative index would count from the end.
-            let labels = labels.less(0).where_(&labels - shape[axis], &labels);
-            let picked = logits.take_along_axis(labels.expand_dims(axis), axis as isize);
+            let picked = Tensor::new(take_labels(&logits, axis, &labels.expand_dims(axis)));
             let (all, picked) = (float.widen(&logits), float.widen(&picked));
             let peak = all.max(keep(axis));
             ((all - &peak).exp().sum(keep(axis)).log() + (peak - picked)).squeeze(axis)

@@ -2,6 +2,7 @@
 
 use warpweft_core::Dims;
 use warpweft_core::graph::Node;
+use warpweft_core::runtime::FaultSite;
 
 use super::bad_shape;
 use crate::axes::resolve_axis;
@@ -47,7 +48,7 @@ impl From<IndexMode> for TakeOptions {
 }
 
 /// `indices` as a signed type that also holds `length`, with `mode` applied.
-pub(super) fn prepare(indices: &Tensor, length: usize, mode: IndexMode) -> Result<Tensor> {
+pub(crate) fn prepare(indices: &Tensor, length: usize, mode: IndexMode) -> Result<Tensor> {
     let signed = match indices.dtype()? {
         dtype if !dtype.is_integer() => {
             return Err(ErrorKind::DType { dtype, needed: "integer indices" }.into());
@@ -78,6 +79,16 @@ fn gather(source: &Tensor, axis: usize, indices: &Tensor, mode: IndexMode) -> Re
     dims[axis] = own[axis];
     let indices = prepare(indices, own[axis], mode)?.broadcast_to(shape);
     source.broadcast_to(dims).node()?.gather(axis, indices.node()?, current_site())
+}
+
+/// Gathers along `axis` by `labels`, whose other axes are those of `source`. A negative one is
+/// out of range.
+pub(crate) fn take_labels(source: &Tensor, axis: usize, labels: &Tensor) -> Result<Node> {
+    let length = source.shape()?[axis];
+    let labels = prepare(labels, length, IndexMode::Raise)?.astype(DType::I64);
+    let lowered = labels.maximum(i64::MIN + length as i64) - length;
+    let site = FaultSite { site: current_site(), lowers_negatives: true };
+    source.node()?.gather(axis, labels.less(0).where_(lowered, &labels).node()?, site)
 }
 
 impl Tensor {

@@ -1,7 +1,7 @@
 //! Neural-network layers against NumPy and SciPy, their fusion, and their errors.
 
 use warpweft::nn::*;
-use warpweft::{DType, Tensor};
+use warpweft::{DType, ErrorKind, Tensor};
 
 use crate::support::{Case, Target, assert_exact, check_all, check_cases};
 
@@ -80,10 +80,10 @@ on_every_device!(
 
 on_every_device!(
     fn a_label_out_of_range_is_an_error() {
-        check_all([3, -1, i32::MIN], |label| {
+        check_all([3, -1, -3, -100, i32::MIN], |label| {
             let error = cross_entropy(data(&[2, 3]), [0, label]).item::<f32>().unwrap_err();
             assert_eq!(error.op(), Some("cross_entropy"));
-            assert!(error.to_string().contains("out of range for an axis of length 3"), "{error}");
+            assert_eq!(*error.kind(), ErrorKind::Index { index: label.into(), length: 3 });
         });
     }
 );

@@ -12,9 +12,9 @@ use crate::backend::{Backend, Buffer, HostData};
 use crate::kernel::{Access, Convolution};
 use crate::layout::lengths;
 use crate::routine::Routine;
-use crate::runtime::{Device, Storage, site_number};
+use crate::runtime::{Device, FaultSite, Storage, site_number};
 use crate::{
-    BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, Site, UnaryOp, lock, refuse_complex,
+    BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, UnaryOp, lock, refuse_complex,
 };
 
 impl Node {
@@ -233,7 +233,7 @@ impl Node {
     /// Picks along `axis`, which is not empty. `indices` are `i32` or `i64`, and
     /// have the result's shape, which differs from this node's only along `axis`.
     /// An index out of range is blamed on `site`.
-    pub fn gather(&self, axis: usize, indices: &Node, site: Site) -> Result<Node> {
+    pub fn gather(&self, axis: usize, indices: &Node, site: impl Into<FaultSite>) -> Result<Node> {
         let (source, mut layout) = self.behind_view(self.shape(), Access::contiguous(self.shape()));
         let stride = std::mem::take(&mut layout.strides[axis]);
         let op = Op::Gather {
@@ -242,7 +242,8 @@ impl Node {
             stride,
         };
         let shape = indices.shape().clone();
-        let site = Node::scalar(Number::Int(site_number(site).into()), shape.clone(), DType::U32);
+        let site =
+            Node::scalar(Number::Int(site_number(site.into()).into()), shape.clone(), DType::U32);
         Node::derived(op, smallvec![source, indices.clone(), site], shape, self.dtype(), &[self])
     }
 

@@ -15,11 +15,27 @@ use crate::kernel::{
 };
 use crate::{DType, ErrorKind, Result, Site, lock};
 
+/// A gather that can fault. A [`Site`] converts to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FaultSite {
+    /// The call to blame.
+    pub site: Site,
+    /// The axis's length was taken off each negative index, so that none counts from the end.
+    /// The error puts it back.
+    pub lowers_negatives: bool,
+}
+
+impl From<Site> for FaultSite {
+    fn from(site: Site) -> FaultSite {
+        FaultSite { site, lowers_negatives: false }
+    }
+}
+
 /// Every call in the program that can fault. Its source code bounds their number.
-static SITES: Mutex<FxHashMap<Site, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static SITES: Mutex<FxHashMap<FaultSite, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// The number, from 1, by which a status buffer names `site`.
-pub(crate) fn site_number(site: Site) -> u32 {
+pub(crate) fn site_number(site: FaultSite) -> u32 {
     let mut sites = lock(&SITES);
     let next = sites.len() as u32 + 1;
     *sites.entry(site).or_insert(next)
@@ -67,11 +83,14 @@ impl Status {
 }
 
 fn decode([site, low, high, length]: [u32; STATUS_WORDS]) -> Result<()> {
-    let Some((&site, _)) = lock(&SITES).iter().find(|(_, number)| **number == site) else {
+    let Some((&fault, _)) = lock(&SITES).iter().find(|(_, number)| **number == site) else {
         return Ok(());
     };
-    let index = (u64::from(high) << 32 | u64::from(low)) as i64;
-    Err(site.blame(ErrorKind::Index { index, length: length.into() }.into()))
+    let mut index = (u64::from(high) << 32 | u64::from(low)) as i64;
+    if fault.lowers_negatives && index < 0 {
+        index += i64::from(length);
+    }
+    Err(fault.site.blame(ErrorKind::Index { index, length: length.into() }.into()))
 }
 
 /// The step that [`Status::merged`] runs: `out[i] = if a[0] != 0 { a[i] } else { b[i] }`.
