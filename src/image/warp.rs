@@ -9,7 +9,7 @@ use crate::{DType, Result, Tensor};
 /// Past this an `f32` cannot tell one pixel from the next.
 const MAX_COORDINATE: f64 = (1 << 24) as f64;
 
-/// Settings for [`affine_transform_with`]. A [`Border`] converts to it.
+/// Settings for [`affine_transform_with`]. A [`Border`] or an [`Interpolation`] converts to it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct AffineOptions {
@@ -43,6 +43,12 @@ impl AffineOptions {
 }
 
 with_border!(AffineOptions);
+
+impl From<Interpolation> for AffineOptions {
+    fn from(interpolation: Interpolation) -> Self {
+        Self::new().interpolation(interpolation)
+    }
+}
 
 /// A row or a column of the picture for each pixel of the result.
 struct Tap {

@@ -10,7 +10,7 @@ use crate::ops::{bad_argument, bad_shape};
 use crate::scope::try_op;
 use crate::{PerAxis, Result, Shape, Tensor};
 
-/// Settings for [`conv`] and [`conv_transpose`].
+/// Settings for [`conv_with`] and [`conv_transpose_with`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ConvOptions {
@@ -75,16 +75,30 @@ impl ConvOptions {
 /// ```
 /// # use warpweft::{*, nn::*};
 /// let (signal, taps) = (Tensor::from([[[1, 4, 9, 16]]]), Tensor::from([[[-1, 1]]]));
-/// assert_eq!(conv(&signal, &taps, ConvOptions::new()).to_vec::<i32>()?, [3, 5, 7]);
-///
-/// let options = ConvOptions::new().stride(2).padding(1);
-/// let features = conv(Tensor::ones([8, 3, 32, 32]), Tensor::ones([16, 3, 3, 3]), options);
-/// assert_eq!(features.shape()?, [8, 16, 16, 16]);
+/// assert_eq!(conv(&signal, &taps).to_vec::<i32>()?, [3, 5, 7]);
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
 #[doc(alias = "conv1d", alias = "conv2d", alias = "conv3d", alias = "convolve2NN")]
-pub fn conv(input: impl Into<Tensor>, weights: impl Into<Tensor>, options: ConvOptions) -> Tensor {
+pub fn conv(input: impl Into<Tensor>, weights: impl Into<Tensor>) -> Tensor {
+    conv_with(input, weights, ConvOptions::new())
+}
+
+/// [`conv`] with a stride, padding, dilation, groups or a bias.
+///
+/// ```
+/// # use warpweft::{*, nn::*};
+/// let options = ConvOptions::new().stride(2).padding(1);
+/// let features = conv_with(Tensor::ones([8, 3, 32, 32]), Tensor::ones([16, 3, 3, 3]), options);
+/// assert_eq!(features.shape()?, [8, 16, 16, 16]);
+/// # Ok::<(), Error>(())
+/// ```
+#[track_caller]
+pub fn conv_with(
+    input: impl Into<Tensor>,
+    weights: impl Into<Tensor>,
+    options: ConvOptions,
+) -> Tensor {
     let (input, weights) = (input.into(), weights.into());
     try_op("conv", || match options.output_padding {
         Some(_) => {
@@ -101,14 +115,26 @@ pub fn conv(input: impl Into<Tensor>, weights: impl Into<Tensor>, options: ConvO
 ///
 /// ```
 /// # use warpweft::{*, nn::*};
-/// let (signal, taps) = (Tensor::from([[[1, 10]]]), Tensor::from([[[1, 2, 3]]]));
-/// let spread = conv_transpose(signal, taps, ConvOptions::new().stride(2));
-/// assert_eq!(spread.to_vec::<i32>()?, [1, 2, 13, 20, 30]);
+/// assert_eq!(conv_transpose([[[1, 10]]], [[[1, 2, 3]]]).to_vec::<i32>()?, [1, 12, 23, 30]);
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
 #[doc(alias = "conv_transpose2d", alias = "deconvolution")]
-pub fn conv_transpose(
+pub fn conv_transpose(input: impl Into<Tensor>, weights: impl Into<Tensor>) -> Tensor {
+    conv_transpose_with(input, weights, ConvOptions::new())
+}
+
+/// [`conv_transpose`] with a stride, padding, dilation, groups or a bias.
+///
+/// ```
+/// # use warpweft::{*, nn::*};
+/// let (signal, taps) = (Tensor::from([[[1, 10]]]), Tensor::from([[[1, 2, 3]]]));
+/// let spread = conv_transpose_with(signal, taps, ConvOptions::new().stride(2));
+/// assert_eq!(spread.to_vec::<i32>()?, [1, 2, 13, 20, 30]);
+/// # Ok::<(), Error>(())
+/// ```
+#[track_caller]
+pub fn conv_transpose_with(
     input: impl Into<Tensor>,
     weights: impl Into<Tensor>,
     options: ConvOptions,

@@ -17,7 +17,7 @@ pub use activations::{
 pub use attention::{
     AttentionOptions, scaled_dot_product_attention, scaled_dot_product_attention_with,
 };
-pub use convolution::{ConvOptions, conv, conv_transpose};
+pub use convolution::{ConvOptions, conv, conv_transpose, conv_transpose_with, conv_with};
 pub use losses::{
     BinaryCrossEntropyOptions, CrossEntropyOptions, Reduction, binary_cross_entropy_with_logits,
     binary_cross_entropy_with_logits_with, cross_entropy, cross_entropy_with, one_hot,

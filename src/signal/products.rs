@@ -61,7 +61,7 @@ pub(super) fn convolution(
     let image_shape = [images, 1].into_iter().chain(reached.iter().map(Range::len));
     let images = last_axes(signals, &reached).reshape(Vec::from_iter(image_shape));
     let weights = kernel.flip(..).expand_dims([0, 1]);
-    let sums = nn::conv(images, weights, ConvOptions::new().padding(padding));
+    let sums = nn::conv_with(images, weights, ConvOptions::new().padding(padding));
     Ok(sums.reshape(Vec::from_iter(batch.iter().copied().chain(kept.iter().map(Range::len)))))
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The values are small integers, whose sums are exact in any order.
 
-use warpweft::nn::{ConvOptions, conv, conv_transpose};
+use warpweft::nn::{ConvOptions, conv_transpose_with, conv_with};
 use warpweft::{DType, DeviceOptions, Tensor, with_device};
 
 use crate::support::{allowing_fallback, assert_exact, check_all, fresh_device_with};
@@ -124,7 +124,7 @@ impl Layer {
             .dilation(self.each(|it| it.dilation))
             .padding(self.each(|it| it.padding))
             .groups(groups);
-        let op = if self.is_transposed { conv_transpose } else { conv };
+        let op = if self.is_transposed { conv_transpose_with } else { conv_with };
         let result = op(input.astype(dtype), weights.astype(dtype), options);
         assert_eq!(result.shape().unwrap()[2..], lengths[2], "{self:?}");
         (result, expected)
@@ -190,7 +190,7 @@ on_every_device!(
             layers.iter().for_each(|layer| layer.check(dtype));
         });
         let big = Tensor::from([[[u64::MAX, 1 << 40]]]);
-        let sum = conv(&big, Tensor::from([[[3u64, 1 << 20]]]), ConvOptions::new());
+        let sum = conv_with(&big, Tensor::from([[[3u64, 1 << 20]]]), ConvOptions::new());
         assert_exact("wrapping", &sum, &[(1u64 << 60) - 3]);
     }
 );
@@ -218,7 +218,7 @@ on_every_device!(
             let (x, w, bias) = (stored(&[1, 2, 256, 256]), stored(&[2, 2, 9, 9]), stored(&[2]));
             let options = ConvOptions::new().padding(4).bias(bias);
             let before = device.counters();
-            let _ = (conv(&x, &w, options) + &x).maximum(0).eval().unwrap();
+            let _ = (conv_with(&x, &w, options) + &x).maximum(0).eval().unwrap();
             let after = device.counters();
             assert_eq!(after.dispatches - before.dispatches, 1);
             // The patches would take 42 MB.

@@ -99,8 +99,7 @@ on_every_device!(
             [Tensor::row_index([side; 2]), Tensor::col_index([side; 2])].map(|it| it * 1.0)
         };
         let ([rows, cols], [row, col]) = (grid(16), grid(5));
-        let options =
-            AffineOptions::new().interpolation(Interpolation::Bicubic).output_shape([5, 5]);
+        let options = AffineOptions::from(Interpolation::Bicubic).output_shape([5, 5]);
         let matrix = [[0.9, 0.3, 2.2], [-0.4, 1.1, 5.7]];
         let warped = affine_transform_with(&height(rows, cols), matrix, options);
         let expected = height(&row * 0.9 + &col * 0.3 + 2.2, &col * 1.1 - &row * 0.4 + 5.7);

@@ -1,7 +1,7 @@
 //! Convolutions in random graphs. The moves that follow one become its epilogue.
 
 use warpweft::Tensor;
-use warpweft::nn::{ConvOptions, conv, conv_transpose};
+use warpweft::nn::{ConvOptions, conv_transpose_with, conv_with};
 
 use super::builder::{Builder, size};
 use crate::reference::{Convolution, Op};
@@ -41,8 +41,8 @@ pub fn call(op: Convolution, input: &Tensor, weights: &Tensor) -> Tensor {
     let options =
         ConvOptions::new().stride(stride).dilation(dilation).padding(padding).groups(groups);
     if is_transposed {
-        conv_transpose(input, weights, options)
+        conv_transpose_with(input, weights, options)
     } else {
-        conv(input, weights, options)
+        conv_with(input, weights, options)
     }
 }

@@ -31,8 +31,8 @@ types! {
 
 ops! {
     in nn;
-    conv(input: Tensor, weights: Tensor; bias: Tensor, stride: OneOrList<usize>, padding: Padding, dilation: OneOrList<usize>, groups: usize) => nn::conv(input, weights, with!(ConvOptions::new(); bias, stride = stride.0, padding, dilation = dilation.0, groups));
-    conv_transpose(input: Tensor, weights: Tensor; bias: Tensor, stride: OneOrList<usize>, padding: Padding, output_padding: OneOrList<usize>, dilation: OneOrList<usize>, groups: usize) => nn::conv_transpose(input, weights, with!(ConvOptions::new(); bias, stride = stride.0, padding, output_padding = output_padding.0, dilation = dilation.0, groups));
+    conv(input: Tensor, weights: Tensor; bias: Tensor, stride: OneOrList<usize>, padding: Padding, dilation: OneOrList<usize>, groups: usize) => nn::conv_with(input, weights, with!(ConvOptions::new(); bias, stride = stride.0, padding, dilation = dilation.0, groups));
+    conv_transpose(input: Tensor, weights: Tensor; bias: Tensor, stride: OneOrList<usize>, padding: Padding, output_padding: OneOrList<usize>, dilation: OneOrList<usize>, groups: usize) => nn::conv_transpose_with(input, weights, with!(ConvOptions::new(); bias, stride = stride.0, padding, output_padding = output_padding.0, dilation = dilation.0, groups));
     max_pool(x: Tensor, window: OneOrList<usize>; stride: OneOrList<usize>, padding: Padding, dilation: OneOrList<usize>, ceil_mode: bool) => nn::max_pool_with(x, window.0, with!(PoolOptions::new(); stride = stride.0, padding, dilation = dilation.0, ceil_mode));
     avg_pool(x: Tensor, window: OneOrList<usize>; stride: OneOrList<usize>, padding: Padding, dilation: OneOrList<usize>, ceil_mode: bool, count_include_pad: bool) => nn::avg_pool_with(x, window.0, with!(PoolOptions::new(); stride = stride.0, padding, dilation = dilation.0, ceil_mode, count_include_pad));
     relu(x: Tensor);
