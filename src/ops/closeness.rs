@@ -1,10 +1,11 @@
 //! Comparing floats within a tolerance, and replacing those that are not finite.
 
 use super::bad_argument;
+use super::differences::gap;
 use super::elementwise::numeric;
 use crate::operand::{align, inexact, widened};
 use crate::scope::try_op;
-use crate::{DType, Operand, Tensor, finfo};
+use crate::{Operand, Tensor, finfo};
 
 /// Settings for [`Tensor::isclose_with`].
 #[derive(Clone, Debug)]
@@ -106,14 +107,9 @@ impl Tensor {
             }
             let (a, b) = align(self, other, |dtype| numeric(dtype).map(widened))?;
             let (dtype, a, b) = (a.dtype(), Tensor::new(Ok(a)), Tensor::new(Ok(b)));
-            // Integers are subtracted before they are rounded to floats, and cannot overflow.
-            let gap = match dtype.size() {
-                _ if !dtype.is_integer() => (&a - &b).abs(),
-                4 => (a.maximum(&b) - a.minimum(&b)).astype(DType::U32),
-                _ => (a.maximum(&b) - a.minimum(&b)).astype(DType::U64),
-            };
+            let distance = gap(&a, &b, inexact(dtype)).abs();
             let size = b.astype(inexact(dtype)).abs();
-            let is_close = (gap.less_equal(size * rtol + atol) & b.isfinite()) | a.equal(&b);
+            let is_close = (distance.less_equal(size * rtol + atol) & b.isfinite()) | a.equal(&b);
             if equal_nan { is_close | (a.isnan() & b.isnan()) } else { is_close }.into_node()
         })
     }

@@ -1,6 +1,6 @@
 //! Differences between neighbours, and derivatives estimated from them.
 
-use warpweft_core::Dims;
+use warpweft_core::{Dims, refuse_complex};
 
 use super::lists::along;
 use super::{bad_argument, bad_shape};
@@ -85,6 +85,23 @@ fn difference(x: &Tensor, axis: usize) -> Tensor {
     if matches!(x.dtype(), Ok(DType::Bool)) { later ^ earlier } else { later - earlier }
 }
 
+/// `a - b`, for tensors of one type, as the float type `dtype`. Integers are subtracted before
+/// they are rounded, so timestamps keep their gaps, and they cannot overflow.
+pub(super) fn gap(a: &Tensor, b: &Tensor, dtype: DType) -> Tensor {
+    let unsigned = match a.dtype() {
+        Ok(DType::I32 | DType::U32) => DType::U32,
+        Ok(DType::I64 | DType::U64) => DType::U64,
+        _ => return a.astype(dtype) - b.astype(dtype),
+    };
+    let size = (a.maximum(b) - a.minimum(b)).astype(unsigned).astype(dtype);
+    a.less(b).where_(-&size, size)
+}
+
+/// The [`gap`] from each element along `axis` to the one `step` after it.
+fn gaps_along(x: &Tensor, axis: usize, step: isize, dtype: DType) -> Tensor {
+    gap(&along(x, axis, step..), &along(x, axis, ..-step), dtype)
+}
+
 /// `values` as a piece to join to `x` along `axis`.
 fn piece_beside(x: &Tensor, axis: usize, values: &Operand) -> Result<Tensor> {
     let mut shape = values.broadcast_shape(&Shape::scalar())?;
@@ -167,22 +184,25 @@ impl Tensor {
                 return Err(bad_shape(&shape, needed));
             }
             let dtype = spacing.promote(inexact(self.dtype()?))?;
-            let (x, given) =
-                (self.astype(widened(dtype)), spacing.broadcast_shape(&Shape::scalar())?);
-            let spacing = Tensor::new(spacing.to_node(&given, widened(dtype).real()));
+            let (wide, given) = (widened(dtype), spacing.broadcast_shape(&Shape::scalar())?);
+            let own = refuse_complex(spacing.promote(DType::Bool)?)?;
+            let held = if given.is_empty() { wide.real() } else { own };
+            let spacing = Tensor::new(spacing.to_node(&given, held));
             let mut dims = vec![1; shape.len()];
             dims[axis] = shape[axis] - 1;
             let gaps = match given[..] {
                 [] => spacing.broadcast_to(dims),
-                [length] if length == shape[axis] => difference(&spacing, 0).reshape(dims),
+                [length] if length == shape[axis] => {
+                    gaps_along(&spacing, 0, 1, wide.real()).reshape(dims)
+                }
                 _ => {
                     return Err(bad_shape(&given, format!("a spacing of [] or [{}]", shape[axis])));
                 }
             };
 
-            let slopes = difference(&x, axis) / &gaps;
+            let slopes = gaps_along(self, axis, 1, wide) / &gaps;
             let middle = if given.is_empty() {
-                (along(&x, axis, 2..) - along(&x, axis, ..-2)) / (spacing * 2)
+                gaps_along(self, axis, 2, wide) / (spacing * 2)
             } else {
                 let (before, after) = (along(&gaps, axis, ..-1), along(&gaps, axis, 1..));
                 let sum = along(&slopes, axis, ..-1) * &after + along(&slopes, axis, 1..) * &before;

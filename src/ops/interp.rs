@@ -3,6 +3,7 @@
 use warpweft_core::refuse_complex;
 
 use super::bad_shape;
+use super::differences::gap;
 use crate::operand::{inexact, widened};
 use crate::scope::try_op;
 use crate::{Number, Side, Tensor, s};
@@ -75,15 +76,17 @@ impl Tensor {
             let positions = refuse_complex(self.dtype()?)?.promote(refuse_complex(xp.dtype()?)?);
             let dtype = inexact(positions.promote(fp.dtype()?));
             let (wide, real) = (widened(dtype), widened(dtype).real());
-            let (x, xp, fp) = (self.astype(real), xp.astype(real), fp.astype(wide));
+            let held = if positions.is_integer() { widened(positions) } else { real };
+            let (x, xp, fp) = (self.astype(held), xp.astype(held), fp.astype(wide));
 
             let after = xp.searchsorted_with(&x, Side::Right);
             let (low, high) = ((&after - 1).maximum(0), after.minimum(count - 1));
             let (x0, x1, f0, f1) =
                 (xp.take(&low, 0), xp.take(&high, 0), fp.take(&low, 0), fp.take(&high, 0));
-            let slope = (&f1 - &f0) / (&x1 - &x0);
+            let slope = (&f1 - &f0) / gap(&x1, &x0, real);
             // From an infinite value the line has no height, but from its other end it may.
-            let (onward, backward) = (&slope * (&x - &x0) + &f0, &slope * (&x - x1) + &f1);
+            let (onward, backward) =
+                (&slope * gap(&x, &x0, real) + &f0, &slope * gap(&x, &x1, real) + &f1);
             let between = onward.isnan().where_(backward, onward);
             let is_level = x.equal(x0) | low.equal(high) | f0.equal(f1);
             let mut heights = is_level.where_(f0, between);

@@ -166,3 +166,23 @@ fn bad_arguments_are_refused() {
         assert!(message.starts_with(start), "{message}");
     });
 }
+
+on_every_device!(
+    fn large_integers_keep_their_gaps() -> Result<()> {
+        // As `f32` these times are all the same number.
+        let times = Tensor::from([0, 2, 4]) + 1_700_000_000;
+        let heights = Tensor::from([0.0f32, 8.0, 16.0]);
+        let slopes = |times| heights.gradient_with(0, GradientOptions::new().spacing(times));
+        let rows = [
+            ("coordinates", slopes(times.clone()), [4.0f32; 3]),
+            ("falling coordinates", slopes(times.astype(DType::U32).flip(0)), [-4.0; 3]),
+            ("values", times.gradient(0), [2.0; 3]),
+            ("interp", (times.astype(DType::I64) + 1).interp(&times, &heights), [4.0, 12.0, 16.0]),
+        ];
+        for (name, found, wanted) in rows {
+            let error = (found - Tensor::from(wanted)).abs().max(..).item::<f32>()?;
+            assert!(error < 1e-5, "{name} is out by {error}");
+        }
+        Ok(())
+    }
+);
