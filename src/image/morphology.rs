@@ -85,6 +85,11 @@ impl Extreme {
         } else if picture.is_empty() {
             return image.node().cloned();
         }
+        // A rectangle that reaches past both edges from every pixel gains nothing by growing.
+        let size = match options.footprint {
+            None => [0, 1].map(|axis| size[axis].min(2 * picture.size[axis].min(MAX_SIDE) + 1)),
+            Some(_) => size,
+        };
         // Dilation turns its window round, so that it undoes the shift of an even erosion.
         let widths = size.map(|side| match self {
             Extreme::Least => (side / 2, (side - 1) / 2),

@@ -135,6 +135,27 @@ on_every_device!(
 );
 
 #[test]
+fn a_rectangle_may_dwarf_its_picture() {
+    // With margins of the window's size, this batch would take 50 GB.
+    let batch = noise([1000, 20, 3]).1.reshape([1000, 4, 5, 3]);
+    let everywhere =
+        |extreme: Tensor| extreme.broadcast_to([1000, 4, 5, 3]).to_vec::<u8>().unwrap();
+    let axes = || warpweft::keep([1, 2]);
+    Target::Cpu.run(|| {
+        check_all([Border::Reflect, Border::Mirror, Border::Nearest, Border::Wrap], |mode| {
+            assert_exact("erode", &erode_with(&batch, 4096, mode), &everywhere(batch.min(axes())));
+            assert_exact(
+                "dilate",
+                &dilate_with(&batch, 4095, mode),
+                &everywhere(batch.max(axes())),
+            );
+        });
+        let framed = erode_with(&batch, [1, 4096], Border::Constant(0.0));
+        assert_exact("constant", &framed, &everywhere(Tensor::from(0u8)));
+    });
+}
+
+#[test]
 fn bad_arguments_are_refused() {
     let (gray, none) = (Tensor::ones([4, 5]), Tensor::ones([0, 5]));
     let short = GaussianOptions::new().truncate(-1.0);
