@@ -239,6 +239,9 @@ pub fn corrcoef_with(x: &Tensor, options: CorrcoefOptions) -> Tensor {
         let matrix = covariance(&rows, &options.0)?;
         let step = rows.shape()?[0] as i64 + 1;
         let spread = matrix.flatten().slice(crate::s![..;step]).real().sqrt();
+        // A rounded mean would leave a constant with a spread.
+        let is_constant = rows.equal(rows.slice(crate::s![.., ..1])).all(1);
+        let spread = is_constant.where_(f64::NAN, spread);
         let scaled = |part: &Tensor| (part / spread.expand_dims(1) / &spread).clip(-1, 1);
         let ratios = if dtype.is_complex() { each_part(&matrix, scaled) } else { scaled(&matrix) };
         finished(&ratios, dtype)

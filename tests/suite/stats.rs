@@ -55,6 +55,15 @@ on_every_device!(
     }
 );
 
+on_every_device!(
+    fn a_constant_has_no_correlation() {
+        // The means of many of these round to another number.
+        let constants = (Tensor::row_index([50, 7]) + 1) * 0.1;
+        let ratios = stats::corrcoef_with(&constants, CorrcoefOptions::new().y(Tensor::arange(7)));
+        assert_exact("numbers", &(!ratios.isnan()).sum(..), &[1]);
+    }
+);
+
 #[test]
 fn skipping_nan_takes_one_kernel() {
     let x = Tensor::from_vec(vec![1.0f32; 600], [20, 30]);
