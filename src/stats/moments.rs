@@ -236,7 +236,10 @@ pub fn corrcoef(x: &Tensor) -> Tensor {
 pub fn corrcoef_with(x: &Tensor, options: CorrcoefOptions) -> Tensor {
     try_op("corrcoef", || {
         let (rows, dtype) = variables(x, &options.0)?;
-        let matrix = covariance(&rows, &options.0)?;
+        // The ratios don't depend on a variable's scale, but its squares could overflow or vanish.
+        let gaps = &rows - rows.mean(keep(1));
+        let units = if rows.size()? == 0 { gaps } else { &gaps / gaps.abs().max(keep(1)) };
+        let matrix = covariance(&units, &options.0)?;
         let step = rows.shape()?[0] as i64 + 1;
         let spread = matrix.flatten().slice(crate::s![..;step]).real().sqrt();
         // A rounded mean would leave a constant with a spread.

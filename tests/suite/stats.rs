@@ -64,6 +64,13 @@ on_every_device!(
     }
 );
 
+on_every_device!(
+    fn correlation_ignores_scale() {
+        let x = Tensor::from([1e20f32, 1e-25, 1.0]).outer([1, 2, 4]);
+        assert_exact("ones", &stats::corrcoef(&x).isclose(1), &[true; 9]);
+    }
+);
+
 #[test]
 fn skipping_nan_takes_one_kernel() {
     let x = Tensor::from_vec(vec![1.0f32; 600], [20, 30]);
