@@ -131,7 +131,9 @@ pub fn affine_transform_with(
     try_op("affine_transform", || {
         let picture = options.interpolation.accept(image)?;
         let ([height, width], size) = (picture.size, options.output_shape.unwrap_or(picture.size));
-        if let Some(empty) = picture.sampled_if_empty(size)? {
+        if options.output_shape.is_some() && size.iter().any(|&side| side as f64 > MAX_COORDINATE) {
+            return Err(bad_argument("output_shape", size, "at most 2^24 a side"));
+        } else if let Some(empty) = picture.sampled_if_empty(size)? {
             return Ok(empty);
         }
         let float = if picture.dtype == DType::F64 { DType::F64 } else { DType::F32 };

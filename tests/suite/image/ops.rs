@@ -159,6 +159,7 @@ fn a_rectangle_may_dwarf_its_picture() {
 fn bad_arguments_are_refused() {
     let (gray, none) = (Tensor::ones([4, 5]), Tensor::ones([0, 5]));
     let short = GaussianOptions::new().truncate(-1.0);
+    let wide = AffineOptions::new().output_shape([1, 1 << 31]);
     let far = BilateralOptions::new().radius(128);
     let rows = [
         (gaussian_filter(&Tensor::ones([4]), 1.0), "gaussian_filter: got the shape [4]"),
@@ -182,6 +183,7 @@ fn bad_arguments_are_refused() {
         (resize(&Tensor::ones([1, 1 << 30]), [2, 2]), "resize: got the shape"),
         (affine_transform(&gray, [[f64::NAN; 3]; 2]), "affine_transform: `matrix` is"),
         (affine_transform(&gray, [[1e7; 3]; 2]), "affine_transform: `matrix` is"),
+        (affine_transform_with(&gray, TURN, wide), "affine_transform: `output_shape` is"),
         (image::rgb_to_hsv(&gray), "rgb_to_hsv: got the shape [4, 5]"),
         (image::rgb_to_gray(&Tensor::ones([2, 2, 5])), "rgb_to_gray: got the shape [2, 2, 5]"),
     ];
