@@ -14,7 +14,7 @@ fn gated(x: &Tensor, gate: Tensor) -> Tensor {
     x.maximum(-1000) * gate
 }
 
-/// `x` where it is positive, and 0 elsewhere. It keeps the type, and NaN.
+/// `x` where it is positive, and 0 elsewhere. It keeps NaN, and any numeric type.
 ///
 /// ```
 /// # use warpweft::*;
