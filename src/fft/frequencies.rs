@@ -8,7 +8,7 @@ use crate::ops::bad_argument;
 use crate::scope::try_op;
 use crate::{Axes, DType, ErrorKind, Result, Tensor};
 
-/// Settings for [`fftfreq_with`] and [`rfftfreq_with`].
+/// Settings for [`fftfreq_with`] and [`rfftfreq_with`]. A [`DType`] converts to it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct FreqOptions {
@@ -51,6 +51,12 @@ impl FreqOptions {
     }
 }
 
+impl From<DType> for FreqOptions {
+    fn from(dtype: DType) -> Self {
+        Self::new().dtype(dtype)
+    }
+}
+
 /// The frequency of each bin of a transform of `n` points: 0, the positive ones, and then the
 /// negative ones.
 ///
@@ -72,7 +78,8 @@ pub fn fftfreq(n: usize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn fftfreq_with(n: usize, options: FreqOptions) -> Tensor {
+pub fn fftfreq_with(n: usize, options: impl Into<FreqOptions>) -> Tensor {
+    let options = options.into();
     try_op("fftfreq", || {
         let bins = Tensor::arange(check_points("n", n)?);
         options.frequencies(bins.less(n.div_ceil(2)).where_(&bins, &bins - n), n)?.into_node()
@@ -99,7 +106,8 @@ pub fn rfftfreq(n: usize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn rfftfreq_with(n: usize, options: FreqOptions) -> Tensor {
+pub fn rfftfreq_with(n: usize, options: impl Into<FreqOptions>) -> Tensor {
+    let options = options.into();
     try_op("rfftfreq", || {
         options.frequencies(Tensor::arange(check_points("n", n)? / 2 + 1), n)?.into_node()
     })

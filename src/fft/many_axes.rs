@@ -25,8 +25,8 @@ pub fn fftn(x: &Tensor, axes: impl Into<Axes>) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn fftn_with(x: &Tensor, axes: impl Into<Axes>, options: FftnOptions) -> Tensor {
-    FFT.over("fftn", x, axes.into(), options)
+pub fn fftn_with(x: &Tensor, axes: impl Into<Axes>, options: impl Into<FftnOptions>) -> Tensor {
+    FFT.over("fftn", x, axes.into(), options.into())
 }
 
 /// The inverse of [`fftn`] over `axes`.
@@ -46,13 +46,13 @@ pub fn ifftn(x: &Tensor, axes: impl Into<Axes>) -> Tensor {
 ///
 /// ```
 /// # use warpweft::{*, fft::*};
-/// let unscaled = ifftn_with(&Tensor::ones([2, 1]), .., FftnOptions::new().norm(Norm::Forward));
+/// let unscaled = ifftn_with(&Tensor::ones([2, 1]), .., Norm::Forward);
 /// assert_eq!(unscaled.real().to_vec::<f32>()?, [2.0, 0.0]);
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn ifftn_with(x: &Tensor, axes: impl Into<Axes>, options: FftnOptions) -> Tensor {
-    IFFT.over("ifftn", x, axes.into(), options)
+pub fn ifftn_with(x: &Tensor, axes: impl Into<Axes>, options: impl Into<FftnOptions>) -> Tensor {
+    IFFT.over("ifftn", x, axes.into(), options.into())
 }
 
 /// The Fourier transform of real values over `axes`, with only the first `n / 2 + 1` bins along
@@ -76,8 +76,8 @@ pub fn rfftn(x: &Tensor, axes: impl Into<Axes>) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn rfftn_with(x: &Tensor, axes: impl Into<Axes>, options: FftnOptions) -> Tensor {
-    RFFT.over("rfftn", x, axes.into(), options)
+pub fn rfftn_with(x: &Tensor, axes: impl Into<Axes>, options: impl Into<FftnOptions>) -> Tensor {
+    RFFT.over("rfftn", x, axes.into(), options.into())
 }
 
 /// The inverse of [`rfftn`] over `axes`. An odd length along the last one listed needs the
@@ -103,6 +103,6 @@ pub fn irfftn(x: &Tensor, axes: impl Into<Axes>) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn irfftn_with(x: &Tensor, axes: impl Into<Axes>, options: FftnOptions) -> Tensor {
-    IRFFT.over("irfftn", x, axes.into(), options)
+pub fn irfftn_with(x: &Tensor, axes: impl Into<Axes>, options: impl Into<FftnOptions>) -> Tensor {
+    IRFFT.over("irfftn", x, axes.into(), options.into())
 }

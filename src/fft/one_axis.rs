@@ -29,8 +29,8 @@ pub fn fft(x: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn fft_with(x: &Tensor, axis: isize, options: FftOptions) -> Tensor {
-    FFT.along("fft", x, axis, options)
+pub fn fft_with(x: &Tensor, axis: isize, options: impl Into<FftOptions>) -> Tensor {
+    FFT.along("fft", x, axis, options.into())
 }
 
 /// The inverse of [`fft`] along `axis`.
@@ -51,13 +51,13 @@ pub fn ifft(x: &Tensor, axis: isize) -> Tensor {
 ///
 /// ```
 /// # use warpweft::{*, fft::*};
-/// let unscaled = ifft_with(&Tensor::from([3, 1]), -1, FftOptions::new().norm(Norm::Forward));
+/// let unscaled = ifft_with(&Tensor::from([3, 1]), -1, Norm::Forward);
 /// assert_eq!(unscaled.real().to_vec::<f32>()?, [4.0, 2.0]);
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn ifft_with(x: &Tensor, axis: isize, options: FftOptions) -> Tensor {
-    IFFT.along("ifft", x, axis, options)
+pub fn ifft_with(x: &Tensor, axis: isize, options: impl Into<FftOptions>) -> Tensor {
+    IFFT.along("ifft", x, axis, options.into())
 }
 
 /// The first `n / 2 + 1` bins of the Fourier transform of real values along `axis`. The others
@@ -82,8 +82,8 @@ pub fn rfft(x: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn rfft_with(x: &Tensor, axis: isize, options: FftOptions) -> Tensor {
-    RFFT.along("rfft", x, axis, options)
+pub fn rfft_with(x: &Tensor, axis: isize, options: impl Into<FftOptions>) -> Tensor {
+    RFFT.along("rfft", x, axis, options.into())
 }
 
 /// The inverse of [`rfft`] along `axis`: `2 * (m - 1)` real values from `m` bins. An odd number
@@ -109,8 +109,8 @@ pub fn irfft(x: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn irfft_with(x: &Tensor, axis: isize, options: FftOptions) -> Tensor {
-    IRFFT.along("irfft", x, axis, options)
+pub fn irfft_with(x: &Tensor, axis: isize, options: impl Into<FftOptions>) -> Tensor {
+    IRFFT.along("irfft", x, axis, options.into())
 }
 
 /// The real spectrum of a signal with conjugate symmetry along `axis`, from its first half:
@@ -134,8 +134,8 @@ pub fn hfft(x: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn hfft_with(x: &Tensor, axis: isize, options: FftOptions) -> Tensor {
-    HFFT.along("hfft", x, axis, options)
+pub fn hfft_with(x: &Tensor, axis: isize, options: impl Into<FftOptions>) -> Tensor {
+    HFFT.along("hfft", x, axis, options.into())
 }
 
 /// The inverse of [`hfft`] along `axis`: the first `n / 2 + 1` values of the signal that has this
@@ -160,6 +160,6 @@ pub fn ihfft(x: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn ihfft_with(x: &Tensor, axis: isize, options: FftOptions) -> Tensor {
-    IHFFT.along("ihfft", x, axis, options)
+pub fn ihfft_with(x: &Tensor, axis: isize, options: impl Into<FftOptions>) -> Tensor {
+    IHFFT.along("ihfft", x, axis, options.into())
 }

@@ -14,6 +14,7 @@ pub enum Norm {
 }
 
 /// Settings for [`fft_with`](super::fft_with) and the other transforms along one axis.
+/// A [`Norm`] converts to it.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct FftOptions {
@@ -38,7 +39,14 @@ impl FftOptions {
     }
 }
 
+impl From<Norm> for FftOptions {
+    fn from(norm: Norm) -> Self {
+        Self::new().norm(norm)
+    }
+}
+
 /// Settings for [`fft2_with`](super::fft2_with) and the other transforms over two axes.
+/// A [`Norm`] converts to it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Fft2Options {
@@ -74,7 +82,14 @@ impl Fft2Options {
     }
 }
 
+impl From<Norm> for Fft2Options {
+    fn from(norm: Norm) -> Self {
+        Self::new().norm(norm)
+    }
+}
+
 /// Settings for [`fftn_with`](super::fftn_with) and the other transforms over any axes.
+/// A [`Norm`] converts to it.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct FftnOptions {
@@ -97,5 +112,11 @@ impl FftnOptions {
     /// The scaling.
     pub fn norm(self, norm: Norm) -> Self {
         Self { norm, ..self }
+    }
+}
+
+impl From<Norm> for FftnOptions {
+    fn from(norm: Norm) -> Self {
+        Self::new().norm(norm)
     }
 }

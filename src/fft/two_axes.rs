@@ -26,8 +26,8 @@ pub fn fft2(x: &Tensor) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn fft2_with(x: &Tensor, options: Fft2Options) -> Tensor {
-    FFT.over_two("fft2", x, options)
+pub fn fft2_with(x: &Tensor, options: impl Into<Fft2Options>) -> Tensor {
+    FFT.over_two("fft2", x, options.into())
 }
 
 /// The inverse of [`fft2`] over the last two axes.
@@ -47,13 +47,13 @@ pub fn ifft2(x: &Tensor) -> Tensor {
 ///
 /// ```
 /// # use warpweft::{*, fft::*};
-/// let unscaled = ifft2_with(&Tensor::ones([2, 2]), Fft2Options::new().norm(Norm::Forward));
+/// let unscaled = ifft2_with(&Tensor::ones([2, 2]), Norm::Forward);
 /// assert_eq!(unscaled.real().to_vec::<f32>()?, [4.0, 0.0, 0.0, 0.0]);
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn ifft2_with(x: &Tensor, options: Fft2Options) -> Tensor {
-    IFFT.over_two("ifft2", x, options)
+pub fn ifft2_with(x: &Tensor, options: impl Into<Fft2Options>) -> Tensor {
+    IFFT.over_two("ifft2", x, options.into())
 }
 
 /// The Fourier transform of real values over the last two axes, with only the first `n / 2 + 1`
@@ -77,8 +77,8 @@ pub fn rfft2(x: &Tensor) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn rfft2_with(x: &Tensor, options: Fft2Options) -> Tensor {
-    RFFT.over_two("rfft2", x, options)
+pub fn rfft2_with(x: &Tensor, options: impl Into<Fft2Options>) -> Tensor {
+    RFFT.over_two("rfft2", x, options.into())
 }
 
 /// The inverse of [`rfft2`] over the last two axes. An odd length along the second needs the
@@ -104,6 +104,6 @@ pub fn irfft2(x: &Tensor) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn irfft2_with(x: &Tensor, options: Fft2Options) -> Tensor {
-    IRFFT.over_two("irfft2", x, options)
+pub fn irfft2_with(x: &Tensor, options: impl Into<Fft2Options>) -> Tensor {
+    IRFFT.over_two("irfft2", x, options.into())
 }

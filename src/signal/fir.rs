@@ -10,7 +10,7 @@ use crate::ops::{bad_argument, bad_shape};
 use crate::scope::try_op;
 use crate::{DType, Result, Tensor, s};
 
-/// Settings for [`firwin_with`].
+/// Settings for [`firwin_with`]. A [`Window`] converts to it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct FirwinOptions {
@@ -76,6 +76,12 @@ impl FirwinOptions {
     }
 }
 
+impl From<Window> for FirwinOptions {
+    fn from(window: Window) -> Self {
+        Self::new().window(window)
+    }
+}
+
 /// The taps of a linear-phase filter, designed by the window method. The bands between the
 /// `cutoffs` pass and stop in turn, so one cutoff makes a low-pass filter. By default 1 is the
 /// Nyquist frequency.
@@ -100,7 +106,12 @@ pub fn firwin(numtaps: usize, cutoffs: impl AsRef<[f64]>) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn firwin_with(numtaps: usize, cutoffs: impl AsRef<[f64]>, options: FirwinOptions) -> Tensor {
+pub fn firwin_with(
+    numtaps: usize,
+    cutoffs: impl AsRef<[f64]>,
+    options: impl Into<FirwinOptions>,
+) -> Tensor {
+    let options = options.into();
     try_op("firwin", || {
         let edges = options.band_edges(cutoffs.as_ref())?;
         if numtaps == 0 {
@@ -131,7 +142,7 @@ pub fn firwin_with(numtaps: usize, cutoffs: impl AsRef<[f64]>, options: FirwinOp
     })
 }
 
-/// Settings for [`fir_filter_with`].
+/// Settings for [`fir_filter_with`]. A [`ConvolveMethod`] converts to it.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct FirFilterOptions {
@@ -147,6 +158,12 @@ impl FirFilterOptions {
     /// How to compute the convolution.
     pub fn method(self, method: ConvolveMethod) -> Self {
         Self { method }
+    }
+}
+
+impl From<ConvolveMethod> for FirFilterOptions {
+    fn from(method: ConvolveMethod) -> Self {
+        Self::new().method(method)
     }
 }
 
@@ -179,8 +196,9 @@ pub fn fir_filter_with(
     taps: &Tensor,
     x: &Tensor,
     axis: isize,
-    options: FirFilterOptions,
+    options: impl Into<FirFilterOptions>,
 ) -> Tensor {
+    let options = options.into();
     try_op("fir_filter", || {
         if taps.ndim()? != 1 || taps.size()? == 0 {
             return Err(bad_shape(&taps.shape()?, "taps along one axis, and at least one"));

@@ -16,6 +16,7 @@ const DEFAULT_SEGMENT: usize = 256;
 const LEAST_COVERAGE: f64 = 1e-10;
 
 /// Settings for [`stft_with`] and [`istft_with`]. The same ones make each the other's inverse.
+/// A [`Window`] converts to it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct StftOptions {
@@ -128,6 +129,12 @@ impl StftOptions {
     }
 }
 
+impl From<Window> for StftOptions {
+    fn from(window: Window) -> Self {
+        Self::new().window(window)
+    }
+}
+
 struct Segments {
     window: Tensor,
     length: usize,
@@ -197,7 +204,8 @@ pub fn stft(x: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn stft_with(x: &Tensor, axis: isize, options: StftOptions) -> Tensor {
+pub fn stft_with(x: &Tensor, axis: isize, options: impl Into<StftOptions>) -> Tensor {
+    let options = options.into();
     try_op("stft", || {
         let shape = x.shape()?;
         let axis = resolve_axis(axis, shape.len())?;
@@ -224,7 +232,10 @@ pub fn stft_with(x: &Tensor, axis: isize, options: StftOptions) -> Tensor {
             lines.sliding_window_view_with(length, -1, SlidingWindowOptions::new().step(hop));
         let tapered = framed * (window / window.sum(..));
         let is_half = options.onesided && !x.is_complex();
-        let spectra = if is_half { fft::rfft_with } else { fft::fft_with }(&tapered, -1, transform);
+        let spectra = match is_half {
+            true => fft::rfft_with(&tapered, -1, transform),
+            false => fft::fft_with(&tapered, -1, transform),
+        };
         spectra.moveaxis(-1, axis).into_node()
     })
 }
@@ -253,7 +264,8 @@ pub fn istft(spectra: &Tensor, axis: isize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn istft_with(spectra: &Tensor, axis: isize, options: StftOptions) -> Tensor {
+pub fn istft_with(spectra: &Tensor, axis: isize, options: impl Into<StftOptions>) -> Tensor {
+    let options = options.into();
     try_op("istft", || {
         let shape = spectra.shape()?;
         let Some((&count, others @ [_, ..])) = shape.split_last().filter(|(count, _)| **count > 0)
@@ -272,8 +284,11 @@ pub fn istft_with(spectra: &Tensor, axis: isize, options: StftOptions) -> Tensor
         if bins != bins_of(points) {
             return Err(bad_shape(&shape, format!("{} bins along axis {axis}", bins_of(points))));
         }
-        let inverse = if options.onesided { fft::irfft_with } else { fft::ifft_with };
-        let framed = inverse(&spectra.moveaxis(axis, -1), -1, transform);
+        let lines = spectra.moveaxis(axis, -1);
+        let framed = match options.onesided {
+            true => fft::irfft_with(&lines, -1, transform),
+            false => fft::ifft_with(&lines, -1, transform),
+        };
         let window = &segments.window;
         let tapered = framed.slice(s![..., ..segments.length]) * (window * window.sum(..));
         let coverage =

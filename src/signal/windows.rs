@@ -111,7 +111,7 @@ pub(super) fn constants(values: Vec<f64>, dtype: DType) -> Result<Tensor> {
     }
 }
 
-/// Settings for [`get_window_with`].
+/// Settings for [`get_window_with`]. A [`DType`] converts to it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct WindowOptions {
@@ -141,6 +141,12 @@ impl WindowOptions {
     /// The float type of the result.
     pub fn dtype(self, dtype: DType) -> Self {
         Self { dtype, ..self }
+    }
+}
+
+impl From<DType> for WindowOptions {
+    fn from(dtype: DType) -> Self {
+        Self::new().dtype(dtype)
     }
 }
 
@@ -177,8 +183,8 @@ pub fn get_window(window: Window, length: usize) -> Tensor {
 /// # Ok::<(), Error>(())
 /// ```
 #[track_caller]
-pub fn get_window_with(window: Window, length: usize, options: WindowOptions) -> Tensor {
-    make("get_window", window, length, options)
+pub fn get_window_with(window: Window, length: usize, options: impl Into<WindowOptions>) -> Tensor {
+    make("get_window", window, length, options.into())
 }
 
 /// A symmetric Hann window.

@@ -26,7 +26,7 @@ fn odd_segments() -> StftOptions {
 }
 
 fn padded_segments() -> StftOptions {
-    StftOptions::new().window(Window::Hamming).nperseg(6).nfft(10)
+    StftOptions::from(Window::Hamming).nperseg(6).nfft(10)
 }
 
 fn plain_segments() -> StftOptions {
@@ -46,9 +46,7 @@ const CASES: &[Case] = &[
     }),
     ("correlate", |x| in_each_mode(correlate_with, x, ConvolveMethod::Auto)),
     ("fir_filter", |x| vec![fir_filter(&x[0], &x[1], 1)]),
-    ("fir_filter_fft", |x| {
-        vec![fir_filter_with(&x[0], &x[1], 1, FirFilterOptions::new().method(ConvolveMethod::Fft))]
-    }),
+    ("fir_filter_fft", |x| vec![fir_filter_with(&x[0], &x[1], 1, ConvolveMethod::Fft)]),
     ("firwin", |_| {
         let stopping_zero = || FirwinOptions::new().pass_zero(false);
         vec![
@@ -61,7 +59,7 @@ const CASES: &[Case] = &[
                 [0.1, 0.3, 0.5, 0.8],
                 stopping_zero().window(Window::Kaiser { beta: 5.0 }),
             ),
-            firwin_with(9, [0.3], FirwinOptions::new().window(Window::Boxcar).scale(false)),
+            firwin_with(9, [0.3], FirwinOptions::from(Window::Boxcar).scale(false)),
         ]
     }),
     ("symmetric_0", |_| symmetric_windows(0)),
@@ -151,7 +149,7 @@ fn bad_arguments_are_named() {
         kaiser(5, f64::NAN) => "kaiser", "`beta` is NaN, but must be from 0 to 700";
         gaussian(5, 0.0) => "gaussian", "`std` is 0.0, but must be above 0";
         tukey(5, 1.5) => "tukey", "`alpha` is 1.5, but must be from 0 to 1";
-        get_window_with(KAISER, 5, WindowOptions::new().dtype(DType::U8)) => "get_window", "got u8";
+        get_window_with(KAISER, 5, DType::U8) => "get_window", "got u8";
         stft(&Tensor::ones([0]), 0) => "stft", "got the shape [0], but needs a signal that has";
         stft_with(&x, 0, segments().nperseg(0)) => "stft", "`nperseg` is 0";
         stft_with(&x, 0, segments().noverlap(8)) => "stft", "`noverlap` is 8, but must be less than";
