@@ -155,6 +155,9 @@ impl Segments {
     /// a sum along a diagonal: part 0 of one segment, part 1 of the one before, and so on.
     fn overlap_add(&self, segments: &Tensor) -> Result<Tensor> {
         let (hop, parts) = (self.hop, self.length.div_ceil(self.hop));
+        if segments.shape()?[segments.ndim()? - 2] < parts {
+            return self.overlap_add_few(segments);
+        }
         let padded = pad_last(segments, &[(parts - 1, parts - 1), (0, parts * hop - self.length)])?;
         let shape = padded.shape()?;
         let (batch, rows) = (&shape[..shape.len() - 2], shape[shape.len() - 2]);
@@ -168,6 +171,19 @@ impl Segments {
         let samples = axis_length(hops as u128 * hop as u128)?;
         let end = samples - (parts * hop - self.length) - self.margin;
         Ok(sums.reshape([batch, &[samples]].concat()).slice(s![..., self.margin..end]))
+    }
+
+    /// The same for fewer segments than each has hops, where rows of zeros would be most of the
+    /// work. Padded rows that are read back a hop too short each start a hop later.
+    fn overlap_add_few(&self, segments: &Tensor) -> Result<Tensor> {
+        let shape = segments.shape()?;
+        let (batch, count) = (&shape[..shape.len() - 2], shape[shape.len() - 2]);
+        let samples = self.length + (count - 1) * self.hop;
+        let size = axis_length(count as u128 * (samples + self.hop) as u128)?;
+        let padded = pad_last(segments, &[(0, count * self.hop)])?;
+        let joined = padded.reshape([batch, &[size]].concat()).slice(s![..., ..count * samples]);
+        let sums = joined.reshape([batch, &[count, samples]].concat()).sum(-2);
+        Ok(sums.slice(s![..., self.margin..samples - self.margin]))
     }
 }
 

@@ -112,8 +112,15 @@ fn the_method_follows_the_sizes_and_the_type() {
 fn the_inverse_stft_recovers_any_signal() {
     Target::Cpu.run(|| {
         // The signal's shape, a segment's length, and the overlap.
-        let cases =
-            [([2, 1], 8, 4), ([1, 50], 9, 8), ([3, 41], 5, 0), ([1, 7], 1, 0), ([0, 9], 4, 2)];
+        let cases = [
+            ([2, 1], 8, 4),
+            ([1, 50], 9, 8),
+            ([3, 41], 5, 0),
+            ([1, 7], 1, 0),
+            ([0, 9], 4, 2),
+            ([2, 3], 9, 8),
+            ([2, 5], 21, 17),
+        ];
         check_all(cases, |([lines, length], nperseg, noverlap)| {
             let x =
                 Tensor::arange(lines * length).reshape([lines, length]).astype(DType::F64).sin();
@@ -124,6 +131,20 @@ fn the_inverse_stft_recovers_any_signal() {
         });
     });
 }
+
+on_every_device!(
+    fn a_few_long_segments_are_added_in_little_memory() -> warpweft::Result<()> {
+        // The square of this many values would not fit in memory.
+        const LENGTH: usize = 1 << 18;
+        let x = Tensor::arange(LENGTH + 2) % 7;
+        let options = StftOptions::from(Window::Boxcar).nperseg(LENGTH).noverlap(LENGTH - 1);
+        let options = options.boundary(None);
+        let back = istft_with(&stft_with(&x, 0, options.clone()), 0, options);
+        let error = (back - x).abs().max(..).item::<f32>()?;
+        assert!(error < 1e-4, "{error}");
+        Ok(())
+    }
+);
 
 #[test]
 fn bad_arguments_are_named() {
