@@ -68,13 +68,18 @@ impl From<IndexMode> for PutOptions {
     }
 }
 
-/// `values` as `dtype` in their own shape, which must broadcast to `shape`.
+/// `values` as `dtype` in their own shape, which must broadcast to `shape`. As in NumPy's
+/// assignments, any more axes than `shape` has are dropped if they come first and have length 1.
 pub(crate) fn values_for(values: &Operand, shape: &Shape, dtype: DType) -> Result<Node> {
     let own = values.broadcast_shape(&Shape::scalar())?;
-    if !own.broadcast(shape).is_ok_and(|both| both == *shape) {
+    let kept = Shape::new(&own[own.len().saturating_sub(shape.len())..])?;
+    let fits = own.iter().rev().skip(shape.len()).all(|&length| length == 1)
+        && kept.broadcast(shape).is_ok_and(|both| both == *shape);
+    if !fits {
         return Err(ErrorKind::BroadcastTo { from: own, to: shape.clone() }.into());
     }
-    values.to_node(&own, dtype)
+    let values = values.to_node(&own, dtype)?;
+    if kept == own { Ok(values) } else { values.reshape(kept) }
 }
 
 fn routine_op(combine: Combine, dtype: DType) -> Result<ScatterOp> {

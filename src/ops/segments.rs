@@ -66,8 +66,8 @@ pub(crate) fn count_bins(bins: &Tensor, length: usize, weights: Option<&Tensor>)
 }
 
 impl Tensor {
-    /// How often each of `0..length` occurs among these integers, as `i32`. Other values are not
-    /// counted.
+    /// How often each of `0..length` occurs among these integers or booleans, as `i32`. Other
+    /// values are not counted.
     ///
     /// ```
     /// # use warpweft::*;
@@ -89,7 +89,10 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn bincount_with(&self, length: usize, options: BincountOptions) -> Tensor {
-        try_op("bincount", || count_bins(self, length, options.weights.as_ref()))
+        try_op("bincount", || {
+            let bins = if self.dtype()? == DType::Bool { &self.astype(DType::I32) } else { self };
+            count_bins(bins, length, options.weights.as_ref())
+        })
     }
 
     /// Sums the rows that share an id, like `jax.ops.segment_sum`.

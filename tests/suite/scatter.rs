@@ -208,6 +208,21 @@ on_every_device!(
 );
 
 on_every_device!(
+    fn values_may_have_more_axes_of_length_one() {
+        let x = Tensor::from([[1, 2], [3, 4]]);
+        let sums = x.sum(warpweft::keep(0));
+        assert_exact("a slice", &x.slice_assign(s![0], &sums), &[4, 6, 3, 4]);
+        assert_exact("an index", &x.put(0, &sums, 1), &[4, 2, 6, 4]);
+    }
+);
+
+on_every_device!(
+    fn booleans_are_counted_as_zero_and_one() {
+        assert_exact("flags", &Tensor::from([true, false, true]).bincount(3), &[1, 2, 0]);
+    }
+);
+
+on_every_device!(
     fn a_histogram_agrees_with_its_own_edges() -> Result<()> {
         let (_, edges) = Tensor::from([-0.3f32, 77.7]).histogram(1001);
         let below = edges.slice(s![1..]).nextafter(-1).eval()?;
