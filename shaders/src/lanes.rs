@@ -9,8 +9,9 @@ use crate::WORKGROUP;
 use crate::grid::Grid;
 use crate::parameters::Parameters;
 
-/// About as many invocations as a large GPU needs to hide its memory's latency.
-const BUSY: u64 = 1 << 17;
+/// About as many invocations as a large GPU needs to hide its memory's latency. On an
+/// H200, half as many make a sum down columns 1.7 times slower, and more gain nothing.
+const BUSY: u64 = 1 << 18;
 
 /// Invocations whose loads a GPU merges when they are neighbours in memory.
 const COALESCED: u64 = 32;
