@@ -1,8 +1,8 @@
 //! Neural-network layers.
 
 use warpweft::nn::{
-    self, AttentionOptions, BinaryCrossEntropyOptions, ConvOptions, CrossEntropyOptions, NormOptions,
-    Padding, PoolOptions, Reduction,
+    self, AttentionOptions, BinaryCrossEntropyOptions, ConvOptions, CrossEntropyOptions,
+    NormOptions, Padding, PoolOptions, Reduction,
 };
 
 use super::*;

@@ -1,6 +1,8 @@
 //! Writing by index, reductions by key and histograms.
 
-use warpweft::{BincountOptions, Bins, Combine, HistogramOptions, IndexMode, PutOptions, SliceItem};
+use warpweft::{
+    BincountOptions, Bins, Combine, HistogramOptions, IndexMode, PutOptions, SliceItem,
+};
 
 use super::*;
 
