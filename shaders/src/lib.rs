@@ -68,7 +68,7 @@ pub fn generate(step: &Step, target: &Target) -> Result<Job, String> {
     support::check_buffers(step, target)?;
     let job = match step {
         Step::Fused(fused) => generate_fused(fused, target),
-        Step::Routine(call) => routines::generate(call, target),
+        Step::Routine(call) => routines::generate(call),
     }?;
     support::check_job(&job, target)?;
     Ok(job)

@@ -9,16 +9,16 @@ mod sort;
 
 use warpweft_core::routine::{Call, Routine};
 
-use crate::{Job, Target};
+use crate::Job;
 
-pub fn generate(call: &Call, target: &Target) -> Result<Job, String> {
+pub fn generate(call: &Call) -> Result<Job, String> {
     match &call.routine {
         Routine::Scan(scan) => scan::generate(scan),
         Routine::Nonzero(nonzero) => nonzero::generate(nonzero),
         Routine::Filter(filter) => filter::generate(filter, call),
-        Routine::Sort(sort) => sort::generate(sort, call, target),
+        Routine::Sort(sort) => sort::generate(sort, call),
         Routine::Search(search) => sort::generate_search(search, call),
-        Routine::Scatter(scatter) => scatter::generate(scatter, call, target),
-        Routine::Fft(fft) => fft::generate(fft, call, target),
+        Routine::Scatter(scatter) => scatter::generate(scatter, call),
+        Routine::Fft(fft) => fft::generate(fft, call),
     }
 }

@@ -6,7 +6,7 @@ use warpweft_core::{BinaryOp, DType};
 
 use super::sort::{Items, add_sort};
 use crate::arithmetic::{binary, type_name};
-use crate::{Job, Slot, Target, WORKGROUP, support};
+use crate::{Job, Slot, WORKGROUP, support};
 
 const PARAMETERS: &str = include_str!("../../wgsl/scatter/parameters.wgsl");
 const KEYS: &str = include_str!("../../wgsl/scatter/keys.wgsl");
@@ -98,7 +98,7 @@ impl Parameters {
     }
 }
 
-pub fn generate(scatter: &Scatter, call: &Call, _: &Target) -> Result<Job, String> {
+pub fn generate(scatter: &Scatter, call: &Call) -> Result<Job, String> {
     support::check_count("updates", scatter.updates())?;
     let dtype = call.output.dtype;
     let sign = if dtype == DType::U32 { 0 } else { 1 << 31 };

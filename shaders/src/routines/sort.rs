@@ -6,7 +6,7 @@
 
 use warpweft_core::routine::{Call, Order, Search, Sort, Sorted};
 
-use crate::{Job, Slot, Target, WORKGROUP};
+use crate::{Job, Slot, WORKGROUP};
 
 const KEY_32: &str = include_str!("../../wgsl/sort/key32.wgsl");
 const KEY_64: &str = include_str!("../../wgsl/sort/key64.wgsl");
@@ -32,7 +32,7 @@ pub(crate) struct Items {
     pub values: Option<Slot>,
 }
 
-pub fn generate(sort: &Sort, call: &Call, _: &Target) -> Result<Job, String> {
+pub fn generate(sort: &Sort, call: &Call) -> Result<Job, String> {
     let mut job = Job::default();
     let key_bytes = call.inputs[0].dtype.size() as u64;
     let sorted = match sort.gives {

@@ -12,7 +12,7 @@ use std::f64::consts::FRAC_PI_2;
 use warpweft_core::DType;
 use warpweft_core::routine::{Call, Fft, FftForm, Lines, smooth_length};
 
-use crate::{Job, Slot, Target, WORKGROUP};
+use crate::{Job, Slot, WORKGROUP};
 use factors::spans;
 use pass::{Passes, Sink, Source};
 
@@ -22,7 +22,7 @@ const COMPLEX_BYTES: u64 = 8;
 /// The most in a buffer of partial results, unless the lines that share an outer index need more.
 const PARTIAL_BYTES: u64 = 32 << 20;
 
-pub fn generate(fft: &Fft, call: &Call, _: &Target) -> Result<Job, String> {
+pub fn generate(fft: &Fft, call: &Call) -> Result<Job, String> {
     if call.output.dtype.real() == DType::F64 {
         return Err("shaders cannot compute an FFT's twiddles to f64 accuracy".to_owned());
     }
