@@ -61,7 +61,7 @@ fn broadcast_together(tensors: &[Tensor]) -> Result<Vec<Tensor>> {
 }
 
 /// Indexes one axis, and keeps the others whole.
-pub(super) fn along(x: &Tensor, axis: usize, item: impl Into<SliceItem>) -> Tensor {
+pub(crate) fn along(x: &Tensor, axis: usize, item: impl Into<SliceItem>) -> Tensor {
     let mut items = vec![SliceItem::from(..); axis];
     items.push(item.into());
     x.slice(items)

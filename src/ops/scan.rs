@@ -108,12 +108,12 @@ fn restarts(keys: &Tensor, shape: &Shape, axis: usize, reverse: bool) -> Result<
 }
 
 /// The fold of no elements of `dtype`.
-fn identity(op: ScanOp, dtype: DType) -> Number {
+pub(super) fn identity(op: ScanOp, dtype: DType) -> Number {
     match op {
         ScanOp::Sum | ScanOp::Recurrence => Number::Int(0),
         ScanOp::Prod => Number::Int(1),
-        ScanOp::Min if dtype.is_float() => Number::Float(f64::INFINITY),
-        ScanOp::Max if dtype.is_float() => Number::Float(f64::NEG_INFINITY),
+        ScanOp::Min if dtype.real().is_float() => Number::Float(f64::INFINITY),
+        ScanOp::Max if dtype.real().is_float() => Number::Float(f64::NEG_INFINITY),
         ScanOp::Min => Number::Int(integer_range(dtype).1),
         ScanOp::Max => Number::Int(integer_range(dtype).0),
     }

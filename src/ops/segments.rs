@@ -1,7 +1,8 @@
 //! Reductions by key: counts, sums, products and extremes of the rows that share an id.
 
+use warpweft_core::Number;
 use warpweft_core::graph::Node;
-use warpweft_core::{Number, integer_range};
+use warpweft_core::routine::ScanOp;
 
 use super::bad_shape;
 use super::scatter::{Combine, scatter};
@@ -30,14 +31,13 @@ impl BincountOptions {
 
 /// The result for a segment with no rows.
 fn identity(combine: Combine, dtype: DType) -> Number {
-    match combine {
-        Combine::Set | Combine::Add => Number::Int(0),
-        Combine::Multiply => Number::Int(1),
-        Combine::Min if dtype.real().is_float() => Number::Float(f64::INFINITY),
-        Combine::Max if dtype.real().is_float() => Number::Float(f64::NEG_INFINITY),
-        Combine::Min => Number::Int(integer_range(dtype).1),
-        Combine::Max => Number::Int(integer_range(dtype).0),
-    }
+    let op = match combine {
+        Combine::Set | Combine::Add => ScanOp::Sum,
+        Combine::Multiply => ScanOp::Prod,
+        Combine::Min => ScanOp::Min,
+        Combine::Max => ScanOp::Max,
+    };
+    super::scan::identity(op, dtype)
 }
 
 /// Folds the rows of `data`, whose first axes are those of `ids`, into `segments` rows.

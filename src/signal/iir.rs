@@ -8,10 +8,11 @@ use warpweft_core::routine::{Filter, Lines, Routine};
 
 use crate::axes::resolve_axis;
 use crate::operand::{inexact, widened};
+use crate::ops::lists::along;
 use crate::ops::scan::with_length;
 use crate::ops::{axis_length, bad_shape};
 use crate::scope::{try_op, try_ops};
-use crate::{DType, Operand, Result, Shape, SliceItem, Tensor, s};
+use crate::{DType, Operand, Result, Shape, Tensor, s};
 
 /// The most sections in one routine, which keeps its state in a GPU's registers.
 const MAX_SECTIONS: usize = 8;
@@ -20,10 +21,6 @@ const MAX_JOINT_ORDER: usize = 16;
 
 /// A filtered signal, and the state after it if one was given before it.
 type Filtered = (Tensor, Option<Tensor>);
-
-fn slice_along(x: &Tensor, axis: usize, range: Range<usize>) -> Tensor {
-    x.slice(Vec::from_iter(vec![SliceItem::from(..); axis].into_iter().chain([range.into()])))
-}
 
 fn pad_along(x: &Tensor, axis: usize, widths: (usize, usize)) -> Result<Tensor> {
     let on_each = (0..x.ndim()?).map(|other| if other == axis { widths } else { (0, 0) });
@@ -58,11 +55,11 @@ fn cascade(sections: &Tensor, x: &Tensor, axis: usize, state: Option<&Tensor>) -
 fn convolved(x: &Tensor, taps: &Tensor, axis: usize, range: Range<usize>) -> Result<Tensor> {
     let (shape, reach) = (x.shape()?, taps.shape()?[0] - 1);
     if range.is_empty() {
-        return Ok(slice_along(x, axis, 0..0));
+        return Ok(along(x, axis, 0..0));
     }
     let read = range.start.saturating_sub(reach)..range.end.min(shape[axis]);
     let widths = (reach.saturating_sub(range.start), range.end - read.end);
-    let padded = pad_along(&slice_along(x, axis, read), axis, widths)?;
+    let padded = pad_along(&along(x, axis, read), axis, widths)?;
     Ok((padded.sliding_window_view(reach + 1, axis) * taps.flip(0)).sum(-1))
 }
 
@@ -79,7 +76,7 @@ fn in_two_stages(
     let fed = |range: Range<usize>| -> Result<Tensor> {
         let sums = convolved(x, b, axis, range.clone())?;
         let Some(state) = state else { return Ok(sums) };
-        let owed = slice_along(state, axis, range.start.min(order)..range.end.min(order));
+        let owed = along(state, axis, range.start.min(order)..range.end.min(order));
         Ok(sums + pad_along(&owed, axis, (0, range.len() - owed.shape()?[axis]))?)
     };
     let (mut y, mut last) = (fed(0..length)?, None);
@@ -170,7 +167,7 @@ fn second_order_sections(
         let sections = &sections / sections.slice(s![.., 1.., ..1]);
         let (mut y, mut lasts) = (x.clone(), Vec::new());
         for first in (0..count).step_by(MAX_SECTIONS) {
-            let share = |all: &Tensor| slice_along(all, 0, first..count.min(first + MAX_SECTIONS));
+            let share = |all: &Tensor| along(all, 0, first..count.min(first + MAX_SECTIONS));
             let filtered = cascade(&share(&sections), &y, axis, state.map(share).as_ref())?;
             y = filtered.0;
             lasts.extend(filtered.1);
