@@ -11,6 +11,7 @@ use warpweft_core::runtime::Trace;
 use warpweft_core::{Site, lock};
 
 use crate::eval::{device_for, evaluate, storage_of};
+use crate::grad::is_differentiating;
 use crate::{DType, ErrorKind, Explanation, Result, Shape, Tensor};
 
 /// Signatures in each generation of a function's cache.
@@ -95,7 +96,10 @@ impl Compiled {
     ) -> Result<Vec<Tensor>> {
         let arguments: Vec<Tensor> = arguments.into_iter().map(Into::into).collect();
         // Inside another trace this is just more of that function.
-        if IS_TRACING.get() {
+        if IS_TRACING.get()
+            || is_differentiating()
+            || arguments.iter().any(Tensor::is_differentiated)
+        {
             return (self.function)(&arguments);
         }
         let nodes = arguments.into_iter().map(Tensor::into_node).collect::<Result<Vec<Node>>>()?;

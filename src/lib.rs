@@ -29,6 +29,7 @@ pub mod fft;
 mod files;
 #[cfg(feature = "wgpu")]
 pub mod gpu;
+mod grad;
 pub mod image;
 pub mod nn;
 #[cfg(feature = "npz")]
@@ -56,6 +57,7 @@ pub use device::{Backend, Device, DeviceOptions};
 pub use dtypes::{DTypeKind, FloatInfo, IntegerInfo, can_cast, finfo, iinfo, isdtype, result_type};
 pub use element::Element;
 pub use eval::{eval, explain};
+pub use grad::{Pullback, Tensors, custom_vjp, grad, stop_gradient, value_and_grad, vjp};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use operand::{Number, Operand};

@@ -84,13 +84,14 @@ pub(crate) fn site_of(name: &'static str) -> Site {
 }
 
 fn finish(result: Result<Node>, site: Site) -> Tensor {
-    let bounded = result.and_then(|node| {
-        if node.is_overdue() {
-            crate::eval::evaluate(&[&node])?;
-        }
-        Ok(node)
-    });
+    let bounded = result.and_then(|node| bound_backlog(&node).map(|()| node));
     Tensor::new(bounded.map_err(|error| site.blame(error)))
+}
+
+/// Evaluates `node` if too much is pending behind it.
+#[inline]
+pub(crate) fn bound_backlog(node: &Node) -> Result<()> {
+    if node.is_overdue() { crate::eval::evaluate(&[node]) } else { Ok(()) }
 }
 
 /// The call to blame for a fault that only the data will reveal.

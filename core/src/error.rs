@@ -69,8 +69,12 @@ pub enum ErrorKind {
     TooManyAxes { rank: usize, limit: usize },
     #[error("the shape {dims:?} is over the limit of 2^59 elements")]
     TooManyElements { dims: Vec<usize> },
-    #[error("a value that depends on an argument of `compile` has no data while it is traced")]
+    #[error(
+        "a value that depends on an argument of `compile` or `grad` has no data while it is traced"
+    )]
     Traced,
+    #[error("has no gradient, since {reason}; use `stop_gradient` or a custom rule")]
+    NoGradient { reason: &'static str },
     #[error("the number of {name} is {got}, but must be {needed}")]
     Arity { name: &'static str, got: usize, needed: usize },
     #[error("unknown backend {name:?}; the backends are auto, cpu, wgpu and cuda")]

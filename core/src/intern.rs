@@ -14,7 +14,7 @@ const SLOTS: usize = 1024;
 /// A shared value that hashes in constant time, and compares by identity
 /// unless the cache evicted it between the two being made.
 #[derive(Debug)]
-pub(crate) struct Interned<T>(Arc<(u64, T)>);
+pub struct Interned<T>(Arc<(u64, T)>);
 
 pub(crate) struct Interner<T>([Mutex<Option<Interned<T>>>; SLOTS]);
 

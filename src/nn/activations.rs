@@ -24,7 +24,7 @@ fn gated(x: &Tensor, gate: Tensor) -> Tensor {
 #[track_caller]
 pub fn relu(x: impl Into<Tensor>) -> Tensor {
     let x = x.into();
-    op("relu", || x.maximum(0))
+    op("relu", || x.maximum(0).with_slope(&x, |x, y| y.greater(0).where_(x.ones_like(), 0)))
 }
 
 /// `x` where it is positive, and `negative_slope * x` elsewhere. The usual slope is 0.01.
@@ -112,7 +112,9 @@ pub fn silu(x: impl Into<Tensor>) -> Tensor {
 /// ```
 #[track_caller]
 pub fn softplus(x: impl Into<Tensor>) -> Tensor {
-    x.into().float_formula("softplus", |x| x.maximum(0) + (-x.abs()).exp().log1p())
+    x.into().float_formula("softplus", |x| {
+        (x.maximum(0) + (-x.abs()).exp().log1p()).with_slope(x, |x, _| x.sigmoid())
+    })
 }
 
 /// The logarithm of the sigmoid.
@@ -206,7 +208,7 @@ pub fn log_softmax(x: impl Into<Tensor>, axes: impl Into<Axes>) -> Tensor {
     try_op("log_softmax", || {
         let is_empty = Split::new(&x.shape()?, &axes)?.count == 0;
         let formula = |x: &Tensor| {
-            let shifted = if is_empty { x.clone() } else { x - x.max(&axes) };
+            let shifted = if is_empty { x.clone() } else { x - x.max(&axes).stop_gradient() };
             &shifted - shifted.exp().sum(&axes).log()
         };
         x.float_formula("log_softmax", formula).into_node()

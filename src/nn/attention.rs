@@ -167,8 +167,9 @@ fn grouped_product(own: &Tensor, shared: &Tensor) -> Result<Tensor> {
 
 /// The softmax of each row, or zeros for a row that is all -∞.
 fn softmax_or_zeros(scores: &Tensor) -> Tensor {
-    let peak = scores.max(keep(-1));
+    let peak = scores.max(keep(-1)).stop_gradient();
     let weights = (scores - peak.equal(f64::NEG_INFINITY).where_(0, &peak)).exp();
     // The peak's own weight is 1, so only such a row has a smaller sum.
-    &weights * weights.sum(keep(-1)).maximum(1).reciprocal()
+    let total = weights.sum(keep(-1));
+    &weights * total.less(1).where_(1, &total).reciprocal()
 }

@@ -176,7 +176,7 @@ pub fn cross_entropy_with(
             }
             let picked = Tensor::new(take_labels(&logits, axis, &labels.expand_dims(axis)));
             let (all, picked) = (float.widen(&logits), float.widen(&picked));
-            let peak = all.max(keep(axis));
+            let peak = all.max(keep(axis)).stop_gradient();
             ((all - &peak).exp().sum(keep(axis)).log() + (peak - picked)).squeeze(axis)
         };
         float.round(&options.reduction.apply(losses))
@@ -223,7 +223,9 @@ pub fn binary_cross_entropy_with_logits_with(
         }
         let float = FloatType::of([&logits, &targets])?;
         let (logits, targets) = (float.widen(&logits), float.widen(&targets));
-        let (size, against) = (logits.abs(), logits.greater(0).where_(1 - &targets, &targets));
+        let against = logits.greater(0).where_(1 - &targets, &targets);
+        // The two kinks at 0 cancel only if both take the same side.
+        let size = logits.abs().with_slope(&logits, |x, _| x.greater(0).where_(x.ones_like(), -1));
         float.round(&options.reduction.apply(softplus(-&size) + weighted(&against, size)))
     })
 }

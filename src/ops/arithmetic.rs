@@ -4,6 +4,7 @@ use warpweft_core::{BinaryOp, UnaryOp};
 
 use super::complex::{self, arithmetic::each_part};
 use super::elementwise::{numeric, refuse_bool};
+use crate::grad::POWER_SLOPES;
 use crate::operand::{align, inexact, widened};
 use crate::scope::{op, try_op};
 use crate::{DType, Operand, Tensor};
@@ -35,6 +36,11 @@ fn small_power(x: &Tensor, power: f64, dtype: DType) -> Option<Tensor> {
 }
 
 impl Tensor {
+    /// `self / length`, but 0 at the origin, where a length has no slope of its own.
+    pub(super) fn over_length(&self, length: &Tensor) -> Tensor {
+        self / length.equal(0).where_(f64::INFINITY, length)
+    }
+
     /// The sum, also written `+`.
     ///
     /// ```
@@ -123,7 +129,11 @@ impl Tensor {
                 return remainder;
             }
             let floored = overshoots(&remainder, b).where_(&remainder + b, &remainder);
-            if dtype.is_float() { floored.copysign(b) } else { floored }
+            if !dtype.is_float() {
+                return floored;
+            }
+            let by_divisor = |a: &Tensor, b: &Tensor, y: &Tensor| ((y - a) / b).round();
+            floored.copysign(b).with_slopes([a, b], [|a, _, _| a.ones_like(), by_divisor])
         })
     }
 
@@ -159,7 +169,12 @@ impl Tensor {
             let small = exponent
                 .as_scalar()
                 .and_then(|power| small_power(&x, power.to_f64(), base.dtype()));
-            small.map_or_else(|| base.binary(BinaryOp::Pow, &exponent), Tensor::into_node)
+            match small {
+                Some(y) => {
+                    y.with_slopes([&x, &Tensor::new(Ok(exponent))], POWER_SLOPES).into_node()
+                }
+                None => base.binary(BinaryOp::Pow, &exponent),
+            }
         })
     }
 
@@ -315,7 +330,10 @@ impl Tensor {
         self.binary_float_formula("hypot", other.into(), |x, y| {
             let (long, short) = (x.abs().maximum(y.abs()), x.abs().minimum(y.abs()));
             let length = long.equal(0).where_(0, &long * ((short / &long).square() + 1).sqrt());
-            (x.isinf() | y.isinf()).where_(f64::INFINITY, length)
+            (x.isinf() | y.isinf()).where_(f64::INFINITY, length).with_slopes(
+                [x, y],
+                [|x, _, length| x.over_length(length), |_, y, length| y.over_length(length)],
+            )
         })
     }
 }

@@ -24,7 +24,9 @@ impl Tensor {
     #[track_caller]
     pub(crate) fn float_primitive(&self, name: &'static str, primitive: UnaryOp) -> Tensor {
         try_op(name, || match complex::exponential::form_of(primitive) {
-            Some(formula) if self.is_complex() => formula(self).into_node(),
+            Some(formula) if self.is_complex() => {
+                formula(self).with_derivative_of(name, self).into_node()
+            }
             _ => self.node()?.cast(inexact(self.dtype()?))?.unary(primitive),
         })
     }
@@ -75,7 +77,11 @@ impl Tensor {
         complex: impl FnOnce(&Tensor) -> Tensor,
         real: impl FnOnce(&Tensor) -> Tensor,
     ) -> Tensor {
-        if self.is_complex() { op(name, || complex(self)) } else { self.float_formula(name, real) }
+        if self.is_complex() {
+            op(name, || complex(self).with_derivative_of(name, self))
+        } else {
+            self.float_formula(name, real)
+        }
     }
 
     /// A formula on two operands of one shape, in the type that `choose` makes of their common one.
@@ -143,7 +149,8 @@ impl Tensor {
                     "the size of the tensor's type",
                 ));
             }
-            self.node()?.bitcast(dtype)
+            let bits = Tensor::new(self.node()?.bitcast(dtype));
+            if dtype == self.dtype()? { bits } else { bits.without_gradient() }.into_node()
         })
     }
 

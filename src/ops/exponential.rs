@@ -20,6 +20,11 @@ fn half_exp(x: &Tensor) -> Tensor {
     (&root * 0.5) * root
 }
 
+/// eˣ / (eˣ + eʸ)
+fn share(x: &Tensor, y: &Tensor) -> Tensor {
+    (x.equal(y) & x.isinf()).where_(0, x - y).sigmoid()
+}
+
 impl Tensor {
     /// eˣ
     ///
@@ -113,7 +118,9 @@ impl Tensor {
             let tiny_sum = (&larger * LIFT + &power * LIFT * &power) * LIFT.recip();
             let ratio = power * is_small.where_(-&larger, 0).exp();
             // Equal infinities have no difference.
-            x.equal(y).where_(x + LN_2, is_tiny.where_(tiny_sum, larger + ratio.log1p()))
+            x.equal(y)
+                .where_(x + LN_2, is_tiny.where_(tiny_sum, larger + ratio.log1p()))
+                .with_slopes([x, y], [|x, y, _| share(x, y), |x, y, _| share(y, x)])
         })
     }
 
@@ -127,7 +134,9 @@ impl Tensor {
     #[track_caller]
     #[doc(alias = "expit")]
     pub fn sigmoid(&self) -> Tensor {
-        self.float_formula("sigmoid", |x| ((-x).exp() + 1).reciprocal())
+        self.float_formula("sigmoid", |x| {
+            ((-x).exp() + 1).reciprocal().with_slope(x, |x, y| y * (-x).sigmoid())
+        })
     }
 
     /// The error function.
@@ -155,7 +164,11 @@ impl Tensor {
             let magnitude = x.abs();
             let growth = magnitude.expm1();
             let near = (&growth + &growth / (&growth + 1)) * 0.5;
-            magnitude.greater(ONE_SIDED).where_(half_exp(&magnitude), near).copysign(x)
+            magnitude
+                .greater(ONE_SIDED)
+                .where_(half_exp(&magnitude), near)
+                .copysign(x)
+                .with_slope(x, |x, _| x.cosh())
         })
     }
 
@@ -174,6 +187,7 @@ impl Tensor {
             magnitude
                 .greater(ONE_SIDED)
                 .where_(half_exp(&magnitude), (power.reciprocal() + power) * 0.5)
+                .with_slope(x, |x, _| x.sinh())
         })
     }
 
@@ -204,7 +218,11 @@ impl Tensor {
             |x| {
                 let (magnitude, square) = (x.abs(), x.square());
                 let near = (&magnitude + &square / ((&square + 1).sqrt() + 1)).log1p();
-                magnitude.greater(HUGE).where_(magnitude.log() + LN_2, near).copysign(x)
+                magnitude
+                    .greater(HUGE)
+                    .where_(magnitude.log() + LN_2, near)
+                    .copysign(x)
+                    .with_slope(x, |x, _| x.hypot(1).reciprocal())
             },
         )
     }
@@ -221,7 +239,9 @@ impl Tensor {
         self.analytic_formula("acosh", inverse::acosh, |x| {
             let excess = x - 1;
             let near = (&excess + excess.sqrt() * (x + 1).sqrt()).log1p();
-            x.greater(HUGE).where_(x.log() + LN_2, near)
+            x.greater(HUGE)
+                .where_(x.log() + LN_2, near)
+                .with_slope(x, |x, _| ((x - 1).sqrt() * (x + 1).sqrt()).reciprocal())
         })
     }
 
@@ -236,7 +256,9 @@ impl Tensor {
     pub fn atanh(&self) -> Tensor {
         self.analytic_formula("atanh", inverse::atanh, |x| {
             let magnitude = x.abs();
-            ((&magnitude / (1 - &magnitude) * 2).log1p() * 0.5).copysign(x)
+            ((&magnitude / (1 - &magnitude) * 2).log1p() * 0.5)
+                .copysign(x)
+                .with_slope(x, |x, _| ((1 - x) * (1 + x)).reciprocal())
         })
     }
 }

@@ -169,7 +169,13 @@ impl Tensor {
             |dtype| Ok(inexact(dtype)),
             |x, sign, dtype| {
                 let (bits, magnitude) = bits_of(dtype);
-                ((x.bitcast(bits) & magnitude) | (sign.bitcast(bits) & !magnitude)).bitcast(dtype)
+                let joined = (x.bitcast(bits) & magnitude) | (sign.bitcast(bits) & !magnitude);
+                let by_magnitude = |x: &Tensor, _: &Tensor, y: &Tensor| {
+                    (x.signbit() ^ y.signbit()).where_(-1, x.ones_like())
+                };
+                joined
+                    .bitcast(dtype)
+                    .with_slopes([x, sign], [by_magnitude, |x, _, _| x.zeros_like()])
             },
         )
     }

@@ -127,6 +127,9 @@ impl Lines<'_> {
     fn sorted(&self) -> Result<Tensor> {
         if self.length <= 1 {
             return Ok(self.values.clone());
+        } else if self.values.is_differentiated() {
+            // The gradient needs the positions, and with them one sort is enough.
+            return Ok(self.values.take_along_axis(self.first_positions(self.length)?, self.axis));
         }
         Ok(from_keys(self.run(Sorted::Keys)?, self.values.dtype()?))
     }

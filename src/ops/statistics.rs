@@ -128,7 +128,7 @@ impl Tensor {
             if split.count == 0 {
                 return x.clone();
             }
-            let weights = (x - x.max(&axes)).exp();
+            let weights = (x - x.max(&axes).stop_gradient()).exp();
             &weights / weights.sum(&axes)
         })
     }
@@ -148,7 +148,7 @@ impl Tensor {
                 return x.sum(&axes).log();
             }
             // Shifting by an infinity would make NaN of a result that has a value.
-            let peak = x.max(keep(&axes));
+            let peak = x.max(keep(&axes)).stop_gradient();
             let shift = peak.isfinite().where_(peak, 0);
             (x - &shift).exp().sum(&axes).log() + shift.reshape(split.result)
         })

@@ -8,6 +8,16 @@ use super::complex::exponential::{mirrored, tanh};
 use super::complex::inverse;
 use crate::{Operand, Tensor};
 
+fn asin_slope(x: &Tensor) -> Tensor {
+    ((1 - x) * (1 + x)).sqrt().reciprocal()
+}
+
+/// a / (a² + b²), with no square to overflow.
+fn turning(a: &Tensor, b: &Tensor) -> Tensor {
+    let length = a.hypot(b);
+    a.over_length(&length).over_length(&length)
+}
+
 impl Tensor {
     /// The sine.
     ///
@@ -54,7 +64,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn asin(&self) -> Tensor {
-        self.analytic_formula("asin", inverse::asin, |x| (x / ((1 - x) * (1 + x)).sqrt()).atan())
+        self.analytic_formula("asin", inverse::asin, |x| {
+            (x / ((1 - x) * (1 + x)).sqrt()).atan().with_slope(x, |x, _| asin_slope(x))
+        })
     }
 
     /// The inverse cosine.
@@ -66,7 +78,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn acos(&self) -> Tensor {
-        self.analytic_formula("acos", inverse::acos, |x| ((1 - x) / (1 + x)).sqrt().atan() * 2)
+        self.analytic_formula("acos", inverse::acos, |x| {
+            (((1 - x) / (1 + x)).sqrt().atan() * 2).with_slope(x, |x, _| -asin_slope(x))
+        })
     }
 
     /// The inverse tangent.
@@ -97,7 +111,10 @@ impl Tensor {
                 rise.equal(&run).where_(rise.sign(), rise.minimum(&run) / rise.maximum(&run));
             let in_octant = slope.atan();
             let in_quadrant = rise.greater(run).where_(FRAC_PI_2 - &in_octant, in_octant);
-            x.signbit().where_(PI - &in_quadrant, in_quadrant).copysign(y)
+            x.signbit()
+                .where_(PI - &in_quadrant, in_quadrant)
+                .copysign(y)
+                .with_slopes([y, x], [|y, x, _| turning(x, y), |y, x, _| -turning(y, x)])
         })
     }
 }

@@ -28,7 +28,12 @@ fn pad_along(x: &Tensor, axis: usize, widths: (usize, usize)) -> Result<Tensor> 
 }
 
 /// The routine. `sections` is `[sections, 2, order + 1]`, and `state` has the routine's layout.
-fn cascade(sections: &Tensor, x: &Tensor, axis: usize, state: Option<&Tensor>) -> Result<Filtered> {
+pub(crate) fn cascade(
+    sections: &Tensor,
+    x: &Tensor,
+    axis: usize,
+    state: Option<&Tensor>,
+) -> Result<Filtered> {
     let (shape, dtype, layout) = (x.shape()?, x.dtype()?, sections.shape()?);
     if shape.size() == 0 {
         return Ok((x.clone(), state.cloned()));

@@ -11,7 +11,7 @@
 
 mod convolve;
 mod fir;
-mod iir;
+pub(crate) mod iir;
 mod products;
 mod stft;
 mod windows;

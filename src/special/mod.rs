@@ -5,7 +5,7 @@
 mod polynomial;
 mod tables;
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_2_SQRT_PI, PI, TAU};
 
 use crate::Tensor;
 use polynomial::Tables;
@@ -35,7 +35,9 @@ pub fn erfc(x: &Tensor) -> Tensor {
         let coarse = (&size * 256).round() * (1.0 / 256.0);
         let rest = ((&coarse - &size) * (&coarse + &size)).expm1();
         let tail = (&scaled * rest + &scaled) * (-coarse.square()).exp();
-        x.less(0).where_(2 - &tail, tail)
+        x.less(0)
+            .where_(2 - &tail, tail)
+            .with_slope(x, |x, _| (-x.square()).exp() * -FRAC_2_SQRT_PI)
     })
 }
 
@@ -57,7 +59,8 @@ pub fn erfinv(x: &Tensor) -> Tensor {
             tables.erfinv_tails.iter().fold(tables.erfinv.at(&depth), |inner, (start, tail)| {
                 root.greater(*start).where_(tail.at(&root), inner)
             });
-        root.isinf().where_(root, ratio) * x
+        (root.isinf().where_(root, ratio) * x)
+            .with_slope(x, |_, y| y.square().exp() / FRAC_2_SQRT_PI)
     })
 }
 
@@ -93,7 +96,7 @@ pub fn lgamma(x: &Tensor) -> Tensor {
         let sine = tables.sine.at(&offset.square()) * &offset;
         let reflected = -sine.log() - (&base + is_small.where_(0, &log));
         let negative = offset.greater(0).where_(reflected, f64::INFINITY);
-        x.less(0).where_(negative, base + is_small.where_(-log, 0))
+        x.less(0).where_(negative, base + is_small.where_(-log, 0)).with_slope(x, |x, _| digamma(x))
     })
 }
 
@@ -123,6 +126,22 @@ pub fn digamma(x: &Tensor) -> Tensor {
         let zeros = (1 - &offset * 2) * (1 + &offset * 2);
         let cotangent = tables.cotangent.at(&offset.square()) * zeros / &offset;
         let cotangent = offset.equal(0).where_(f64::NAN, cotangent);
-        base - x.less(0).where_(cotangent, is_small.where_(x.reciprocal(), 0))
+        (base - x.less(0).where_(cotangent, is_small.where_(x.reciprocal(), 0)))
+            .with_slope(x, |x, _| trigamma(x))
     })
+}
+
+/// The derivative of [`digamma`]: the first terms of Σ 1 / (x + k)², and Stirling's series for the rest.
+fn trigamma(x: &Tensor) -> Tensor {
+    const BERNOULLI: [f64; 7] =
+        [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0, 7.0 / 6.0];
+    const TERMS: i32 = 10;
+    let moved = x.less(0).where_(1 - x, x);
+    let inverse = (&moved + TERMS).reciprocal();
+    let square = inverse.square();
+    let series = BERNOULLI.iter().rev().fold(x.zeros_like(), |sum, &term| (sum + term) * &square);
+    let rest = (series + &inverse * 0.5 + 1) * inverse;
+    let sum = (0..TERMS).rev().fold(rest, |sum, k| sum + (&moved + k).reciprocal().square());
+    // ψ′(x) + ψ′(1 − x) = π² / sin²(πx)
+    x.less(0).where_((PI / ((x - x.round()) * PI).sin()).square() - &sum, sum)
 }

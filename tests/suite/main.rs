@@ -15,6 +15,7 @@ mod elementwise;
 mod evaluation;
 mod fft;
 mod files;
+mod gradients;
 mod iir;
 mod image;
 mod known_faults;

@@ -35,7 +35,7 @@ impl Backlog {
             let behind = match &*lock(&input.0.state) {
                 State::Pending(recipe) => recipe.backlog,
                 State::Stored(_) => Backlog { bytes: input.bytes(), ..Backlog::default() },
-                State::Scalar(_) | State::Placeholder => Backlog::default(),
+                State::Scalar(_) | State::Placeholder(_) => Backlog::default(),
             };
             total.nodes = total.nodes.saturating_add(behind.nodes);
             total.bytes = total.bytes.saturating_add(behind.bytes);
@@ -64,7 +64,7 @@ impl Backlog {
                     exact.bytes = exact.bytes.saturating_add(node.bytes());
                     largest = node.bytes().max(largest);
                 }
-                State::Scalar(_) | State::Placeholder => {}
+                State::Scalar(_) | State::Placeholder(_) => {}
             }
         }
         (Backlog { counted_nodes: exact.nodes, counted_bytes: exact.bytes, ..exact }, largest)

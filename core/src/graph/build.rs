@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::{LAYOUTS, Node, Op, State};
+use super::{COMPILING, LAYOUTS, Node, Op, State};
 use crate::backend::{Backend, Buffer, HostData};
 use crate::kernel::{Access, Convolution};
 use crate::layout::lengths;
@@ -59,7 +59,7 @@ impl Node {
     }
 
     pub(crate) fn placeholder(shape: Shape, dtype: DType) -> Node {
-        Node::source(shape, dtype, None, State::Placeholder)
+        Node::source(shape, dtype, None, State::Placeholder(COMPILING))
     }
 
     /// Holds each element's row-major position, as `i32` if all fit and else as `i64`.

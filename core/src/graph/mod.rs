@@ -9,6 +9,7 @@ mod backlog;
 mod build;
 mod complex;
 mod snapshot;
+mod tape;
 
 use std::sync::{Arc, Mutex};
 
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 
 pub(crate) use snapshot::{Entry, Leaf};
 pub use snapshot::{Graph, Snapshot};
+pub use tape::{Mark, Step, Taped, replay};
 
 use crate::intern::{Interned, Interner};
 use crate::kernel::{Access, Convolution};
@@ -25,7 +27,7 @@ use crate::{BinaryOp, DType, Number, ReduceOp, Result, Shape, UnaryOp, lock};
 use backlog::Backlog;
 
 /// Where each element of a node comes from in an input, by row-major position.
-pub(crate) type Layout = Interned<Access>;
+pub type Layout = Interned<Access>;
 
 static LAYOUTS: Interner<Access> = Interner::new();
 
@@ -34,7 +36,8 @@ static LAYOUTS: Interner<Access> = Interner::new();
 /// An op reads an input only by row-major position, so it cares about the
 /// input's size and not its shape.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Op {
+#[allow(missing_docs)]
+pub enum Op {
     /// The snapshot's leaf at `index`. Only in a [`Graph`].
     Input {
         index: usize,
@@ -79,7 +82,12 @@ pub(crate) enum Op {
         convolution: Option<Arc<Convolution>>,
     },
     Routine(Arc<Routine>),
+    /// The first input's values. The rest are what the mark speaks of. Never in a [`Graph`].
+    Mark(Mark),
 }
+
+/// The number of the trace of every function that is being compiled.
+const COMPILING: u64 = 1;
 
 type Inputs = SmallVec<[Node; 3]>;
 
@@ -87,8 +95,8 @@ enum State {
     Pending(Recipe),
     /// The same real number everywhere.
     Scalar(Number),
-    /// An argument of a function being traced.
-    Placeholder,
+    /// An argument of the trace with this number.
+    Placeholder(u64),
     Stored(Arc<Storage>),
 }
 
@@ -107,17 +115,17 @@ pub struct Node(Arc<Inner>);
 struct Inner {
     shape: Shape,
     dtype: DType,
-    /// Whether it depends on a placeholder.
-    traced: bool,
+    /// The highest number of a placeholder that it depends on, or 0.
+    trace: u64,
     device: Option<Device>,
     state: Mutex<State>,
 }
 
 impl Node {
     fn source(shape: Shape, dtype: DType, device: Option<Device>, state: State) -> Node {
-        let traced = matches!(state, State::Placeholder);
+        let trace = if let State::Placeholder(trace) = state { trace } else { 0 };
         let state = if shape.size() == 0 { State::Stored(Storage::empty()) } else { state };
-        Node(Arc::new(Inner { shape, dtype, traced, device, state: Mutex::new(state) }))
+        Node(Arc::new(Inner { shape, dtype, trace, device, state: Mutex::new(state) }))
     }
 
     /// An op's result. It inherits the device that `pinned_like`, or else an input, is pinned to.
@@ -153,10 +161,10 @@ impl Node {
     }
 
     fn pending(device: Option<Device>, op: Op, inputs: Inputs, shape: Shape, dtype: DType) -> Node {
-        let traced = inputs.iter().any(Node::is_traced);
+        let trace = inputs.iter().fold(0, |highest, input| input.0.trace.max(highest));
         let backlog = Backlog::above(&inputs);
         let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: 0 }));
-        Node(Arc::new(Inner { shape, dtype, traced, device, state }))
+        Node(Arc::new(Inner { shape, dtype, trace, device, state }))
     }
 
     /// The length of each axis.
@@ -176,7 +184,7 @@ impl Node {
 
     /// Whether it depends on an argument of a function being traced.
     pub fn is_traced(&self) -> bool {
-        self.0.traced
+        self.0.trace != 0
     }
 
     /// The device that it is pinned to.

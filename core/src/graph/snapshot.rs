@@ -208,7 +208,7 @@ impl Walk<'_> {
                         self.add_scalar(&node, number.register_bits(node.dtype()))
                     }
                     State::Stored(storage) => self.add_data(&node, storage),
-                    State::Placeholder => {
+                    State::Placeholder(_) => {
                         let mut arguments = self.arguments.into_iter().flatten();
                         let position =
                             arguments.position(|argument| argument.address() == node.address());

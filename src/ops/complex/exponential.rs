@@ -111,12 +111,12 @@ pub(crate) fn pow(base: &Tensor, exponent: Operand) -> Result<Tensor> {
     let constant = if is_real { w.part(0)?.as_scalar().map(|it| it.to_f64()) } else { None };
     let (z, w) = (Tensor::new(Ok(z)), Tensor::new(Ok(w)));
     Ok(match constant {
-        Some(0.5) => sqrt(&z),
+        Some(0.5) => z.sqrt(),
         Some(power) if power.fract() == 0.0 && power.abs() <= MAX_MULTIPLIED_POWER => {
             whole_power(if power < 0.0 { z.reciprocal() } else { z }, power.abs() as u32)
         }
         _ => {
-            let general = exp(&(log(&z) * if is_real { w.real() } else { w.clone() }));
+            let general = (z.log() * if is_real { w.real() } else { w.clone() }).exp();
             let of_zero = w.real().greater(0).where_(0, z.ones_like() * f64::NAN);
             w.equal(0).where_(1, z.equal(0).where_(of_zero, general))
         }
