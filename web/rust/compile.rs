@@ -30,13 +30,13 @@ pub struct Traces {
 
 /// Gives `tracer` handles of the placeholders, and takes the array of tensors that it returns.
 /// JavaScript frees both after the call.
-fn trace(tracer: &Function, placeholders: &[Tensor]) -> Result<Vec<Tensor>> {
+pub fn trace(tracer: &Function, placeholders: &[Tensor]) -> Result<Vec<Tensor>> {
     let handles = Uint32Array::from(&insert_all(placeholders.to_vec())?[..]);
     let results = tracer.call1(&JsValue::UNDEFINED, &handles).map_err(Failure::Thrown)?;
     Argument::alone("result", &results).decode()
 }
 
-fn insert_all(tensors: Vec<Tensor>) -> Result<Vec<u32>> {
+pub fn insert_all(tensors: Vec<Tensor>) -> Result<Vec<u32>> {
     tensors.into_iter().map(handles::insert).collect()
 }
 

@@ -11,6 +11,8 @@ export { counters, info, init, synchronize } from "./device.js";
 export type { Counters, Info, InitOptions } from "./device.js";
 export type { WasmSource } from "./engine.js";
 export * from "./generated/functions.js";
+export { customVjp, grad, stopGradient, valueAndGrad, vjp } from "./grad.js";
+export type { Pullback, Tensors } from "./grad.js";
 export * from "./interop.js";
 export * as npy from "./npy.js";
 export * as npz from "./npz.js";
