@@ -9,6 +9,7 @@ pub(crate) mod complex;
 pub(crate) mod creation;
 pub(crate) mod diagonals;
 pub(crate) mod differences;
+mod einsum;
 pub(crate) mod elementwise;
 mod exponential;
 mod floats;

@@ -43,14 +43,30 @@ impl Contraction {
     }
 }
 
-/// `x` as a matrix with a column for each place in the `summed` axes, and its other lengths.
-fn as_matrix(x: &Tensor, summed: &[usize]) -> Result<(Tensor, Dims)> {
+/// `x` as matrices with a column for each place in the `summed` axes, and the lengths that make
+/// their rows. The first `batch` axes stay as they are.
+fn as_matrices(x: &Tensor, summed: &[usize], batch: usize) -> Result<(Tensor, Dims)> {
     let shape = x.shape()?;
     let kept = Dims::from_iter((0..shape.len()).filter(|axis| !summed.contains(axis)));
     let merged = |axes: &[usize]| axis_length(axes.iter().map(|&it| shape[it] as u128).product());
-    let matrix =
-        x.permute_dims([&kept, summed].concat()).reshape([merged(&kept)?, merged(summed)?]);
-    Ok((matrix, kept.iter().map(|&axis| shape[axis]).collect()))
+    let dims = [&shape[..batch], &[merged(&kept[batch..])?, merged(summed)?]].concat();
+    let matrices = x.permute_dims([&kept, summed].concat()).reshape(dims);
+    Ok((matrices, kept[batch..].iter().map(|&axis| shape[axis]).collect()))
+}
+
+/// Sums the products over the axes `own` of `left` and `theirs` of `right`. The result has the
+/// first `batch` axes, which broadcast, then the other axes of each.
+pub(super) fn contract(
+    left: &Tensor,
+    own: &[usize],
+    right: &Tensor,
+    theirs: &[usize],
+    batch: usize,
+) -> Result<Tensor> {
+    let ((left, rows), (right, cols)) =
+        (as_matrices(left, own, batch)?, as_matrices(right, theirs, batch)?);
+    let product = left.matmul(right.matrix_transpose());
+    Ok(product.reshape([&product.shape()?[..batch], &rows, &cols].concat()))
 }
 
 impl Tensor {
@@ -115,9 +131,36 @@ impl Tensor {
                 let needed = format!("the lengths {lengths:?} on axes {theirs:?}, to match {lhs}");
                 return Err(bad_shape(&rhs, needed));
             }
-            let ((left, rows), (right, cols)) =
-                (as_matrix(self, &own)?, as_matrix(&other, &theirs)?);
-            left.matmul(right.transpose()).reshape([&rows[..], &cols].concat()).into_node()
+            contract(self, &own, &other, &theirs, 0)?.into_node()
+        })
+    }
+
+    /// The Kronecker product: a block for each element of this tensor, which is `other` times
+    /// that element. The tensor with fewer axes gains leading ones, and neither may have over 16.
+    ///
+    /// ```
+    /// # use warpweft::*;
+    /// let blocks = Tensor::from([[1, 10]]).kron([[1, 2], [3, 4]]);
+    /// assert_eq!(blocks.to_vec::<i32>()?, [1, 2, 10, 20, 3, 4, 30, 40]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "kronecker")]
+    pub fn kron(&self, other: impl Into<Tensor>) -> Tensor {
+        let other = other.into();
+        try_op("kron", || {
+            let rank = self.ndim()?.max(other.ndim()?);
+            let interleaved = |x: &Tensor, side: usize| -> Result<Tensor> {
+                let mut pairs = vec![[1; 2]; rank];
+                for (pair, &length) in pairs.iter_mut().rev().zip(x.shape()?.iter().rev()) {
+                    pair[side] = length;
+                }
+                Ok(x.reshape(pairs.concat()))
+            };
+            let blocks = interleaved(self, 0)? * interleaved(&other, 1)?;
+            let merged = |pair: &[usize]| axis_length(pair[0] as u128 * pair[1] as u128);
+            let dims = blocks.shape()?.chunks(2).map(merged).collect::<Result<Dims>>()?;
+            blocks.reshape(dims).into_node()
         })
     }
 }

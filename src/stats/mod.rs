@@ -1,10 +1,12 @@
 //! Statistics beyond the mean and the variance, which are methods of [`Tensor`](crate::Tensor).
 
+mod densities;
 mod moments;
 mod nan;
 mod quantile;
 mod rank;
 
+pub use densities::*;
 pub use moments::*;
 pub use nan::*;
 pub use quantile::{

@@ -11,6 +11,8 @@ mod complex;
 mod convolution;
 mod counts;
 mod creation;
+mod densities;
+mod einsum;
 mod elementwise;
 mod evaluation;
 mod fft;

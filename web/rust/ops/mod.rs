@@ -11,6 +11,8 @@ use crate::table::{families, ops, types, with};
 families! {
     array_api,
     basics,
+    densities,
+    einsum,
     fft,
     iir,
     image,
