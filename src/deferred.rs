@@ -2,19 +2,44 @@
 
 use std::fmt;
 
+use warpweft_core::Site;
 use warpweft_core::backend::{Pending, Shareable};
 
 use crate::scope::{site_of, within};
-use crate::{DType, Result, Tensor};
+use crate::{DType, Device, Result, Tensor, current_device, with_device};
 
 /// The result of an op whose shape depends on data, such as `nonzero`.
 ///
-/// One number is on its way back from the device, and the data stays there. Await
+/// A count or a verdict is on its way back from the device, and the data stays there. Await
 /// the result, or natively call `wait`. Under [`compile`](crate::compile) it is an error.
 #[must_use = "await it, or call `wait`"]
 pub struct Deferred<T>(Pending<T>);
 
+/// The call and the device of an op that goes on after a read, when others may be current.
+pub(crate) struct Steps {
+    site: Site,
+    device: Device,
+}
+
+impl Steps {
+    pub fn run<T>(&self, step: impl FnOnce() -> T) -> T {
+        with_device(&self.device, || within(self.site, step))
+    }
+}
+
 impl<T: 'static> Deferred<T> {
+    /// Runs the start of an op that may read several times, and returns the rest of it.
+    #[track_caller]
+    pub(crate) fn in_steps(
+        name: &'static str,
+        start: impl FnOnce(Steps) -> Result<Pending<T>>,
+    ) -> Deferred<T> {
+        let site = site_of(name);
+        let rest = within(site, || start(Steps { site, device: current_device()? }));
+        let result = async move { rest?.await };
+        Deferred(Box::pin(async move { result.await.map_err(|error| site.blame(error)) }))
+    }
+
     /// Runs the body of an op, which returns a count and what to make once that is known.
     /// The count is read from the device that is current now.
     #[track_caller]

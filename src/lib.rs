@@ -43,6 +43,7 @@ mod pixels;
 pub mod random;
 mod scope;
 pub mod signal;
+pub mod sparse;
 pub mod special;
 pub mod stats;
 mod tensor;

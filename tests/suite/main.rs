@@ -38,6 +38,7 @@ mod sets;
 mod sharing;
 mod signal;
 mod sort;
+mod sparse;
 mod special;
 mod stats;
 mod sweeps;

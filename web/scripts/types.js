@@ -11,6 +11,8 @@ const PLAIN = {
   bool: "boolean",
   u64: "number | bigint",
   Condition: "Tensor",
+  Coo: "[Tensor, Tensor, Tensor, Tensor]",
+  Csr: "[Tensor, Tensor, Tensor, Tensor]",
   Number: "Scalar",
   Shape: "number[]",
   String: "string",

@@ -18,4 +18,5 @@ export * as npy from "./npy.js";
 export * as npz from "./npz.js";
 export * as random from "./random.js";
 export { keep, scope } from "./scope.js";
+export * as sparse from "./sparse.js";
 export type * from "./types.js";

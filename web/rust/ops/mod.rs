@@ -23,6 +23,7 @@ families! {
     scatter,
     signal,
     sort,
+    sparse,
     special,
     stats,
 }
