@@ -3,6 +3,7 @@
 //! This crate is internal: use `warpweft`, which re-exports what is stable.
 
 pub mod backend;
+mod band;
 pub mod cache;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod disk;
@@ -22,6 +23,7 @@ mod shape;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use band::Band;
 pub use dtype::{DType, integer_range, refuse_complex};
 pub use error::{Error, ErrorKind, Result, Site};
 pub use number::Number;

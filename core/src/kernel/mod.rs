@@ -18,7 +18,7 @@ pub use program::{Instr, Level, Pass, Program, Register, Store, Value, ValueId};
 use std::sync::Arc;
 
 use crate::routine::Call;
-use crate::{DType, Strides};
+use crate::{Band, DType, Strides};
 
 /// The longest row of a kernel that has more than one [`Pass`]. A kernel with a
 /// single pass may have rows of any length, and a backend splits them.
@@ -113,6 +113,8 @@ pub struct Matmul {
     /// Makes the right operand the patches of images. The batch is then the images and the
     /// groups, and each operand has strides for the axes that this gives it.
     pub convolution: Option<Arc<Convolution>>,
+    /// The entries of the product that matter. A backend may give any value for the others.
+    pub wanted: Band,
 }
 
 /// A strided matrix that a routine reads in place.
@@ -125,6 +127,9 @@ pub struct Operand {
     /// The buffer is a constant of a compiled function: it never changes and
     /// will be used again, so a repacked copy is worth keeping with it.
     pub constant: bool,
+    /// Its entries outside these diagonals are stored as zeros, and take no part in any sum:
+    /// not even an infinity in the other operand makes NaN of them. Full in a convolution.
+    pub band: Band,
 }
 
 impl Step {

@@ -17,7 +17,7 @@ use crate::kernel::{
 };
 use crate::layout::merge_axes;
 use crate::routine::{Call, Routine};
-use crate::{BinaryOp, DType, Number, ReduceOp, UnaryOp, integer_range};
+use crate::{Band, BinaryOp, DType, Number, ReduceOp, UnaryOp, integer_range};
 
 /// 0 for the real part of a complex value, and 1 for the imaginary part.
 type Part = usize;
@@ -307,7 +307,16 @@ impl Lowering<'_> {
             let [lhs, rhs] = self.product_operands(entry, layouts);
             let (batch, m) = (vec![geometry.images, geometry.groups], geometry.filters);
             let n = geometry.axes.iter().map(|axis| axis.output).product();
-            return Matmul { batch, m, k: *k, n, lhs, rhs, convolution: convolution.clone() };
+            return Matmul {
+                batch,
+                m,
+                k: *k,
+                n,
+                lhs,
+                rhs,
+                convolution: convolution.clone(),
+                wanted: Band::FULL,
+            };
         }
         let (batch, &[m, n]) = entry.shape.split_last_chunk().expect("a product has two axes");
         let (mut batch, mut m): (Vec<u64>, u64) =
@@ -330,7 +339,7 @@ impl Lowering<'_> {
             m *= count;
         }
         let [lhs, rhs] = self.product_operands(entry, layouts);
-        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs, convolution: None }
+        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs, convolution: None, wanted: Band::FULL }
     }
 
     fn product_operands(&mut self, entry: &Entry, layouts: [Access; 2]) -> [Operand; 2] {
@@ -339,7 +348,12 @@ impl Lowering<'_> {
             let &source = sources.next().expect("a matmul has two operands");
             let constant =
                 matches!(self.analysis.entries[source].op, Op::Input { constant: true, .. });
-            Operand { input: position_in(&mut self.inputs, source), access, constant }
+            Operand {
+                input: position_in(&mut self.inputs, source),
+                access,
+                constant,
+                band: Band::FULL,
+            }
         })
     }
 

@@ -6,6 +6,7 @@
 
 mod fft;
 mod filter;
+mod linalg;
 mod scan;
 mod scatter;
 mod sort;
@@ -14,6 +15,7 @@ use std::fmt;
 
 pub use fft::*;
 pub use filter::*;
+pub use linalg::*;
 pub use scan::*;
 pub use scatter::*;
 pub use sort::*;
@@ -31,12 +33,16 @@ pub enum Routine {
     Search(Search),
     Scatter(Scatter),
     Fft(Fft),
+    Linalg(Linalg),
 }
 
 impl Routine {
     /// Whether its operands and result may be complex. It then sees their parts interleaved.
     pub(crate) fn takes_complex(&self) -> bool {
-        matches!(self, Routine::Scan(_) | Routine::Scatter(_) | Routine::Fft(_))
+        matches!(
+            self,
+            Routine::Scan(_) | Routine::Scatter(_) | Routine::Fft(_) | Routine::Linalg(_)
+        )
     }
 }
 
@@ -88,6 +94,7 @@ impl fmt::Display for Routine {
             Routine::Search(search) => search.fmt(f),
             Routine::Scatter(scatter) => scatter.fmt(f),
             Routine::Fft(fft) => fft.fmt(f),
+            Routine::Linalg(linalg) => linalg.fmt(f),
         }
     }
 }

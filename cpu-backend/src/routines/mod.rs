@@ -38,6 +38,7 @@ impl RoutineStep {
             Routine::Search(search) => sort::prepare_search(search, call),
             Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),
             Routine::Fft(fft) => fft::prepare(fft, call, level),
+            Routine::Linalg(_) => Err(failure("this build has no linear algebra")),
         }?;
         Ok(RoutineStep { call: call.clone(), runnable })
     }

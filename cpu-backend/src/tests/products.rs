@@ -51,7 +51,15 @@ fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sk
             DType::I8 => sketch.input(dtype, &Vec::from_iter(each.map(|x| x as i8))),
             _ => sketch.input(dtype, &values),
         };
-        (Operand { input, access: views[side].access(lengths), constant: false }, values)
+        (
+            Operand {
+                input,
+                access: views[side].access(lengths),
+                constant: false,
+                band: warpweft_core::Band::FULL,
+            },
+            values,
+        )
     });
     let at = |operand: &Operand, values: &[f32], [x, y, z]: [usize; 3]| {
         let Access { offset, strides } = &operand.access;
@@ -63,7 +71,16 @@ fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sk
         let (matrix, i) = (row / m as usize, row % m as usize);
         (0..k as usize).map(|p| at(&lhs, &a, [matrix, i, p]) * at(&rhs, &b, [matrix, p, j])).sum()
     });
-    sketch.step.matmul = Some(Matmul { batch: vec![batch], m, k, n, lhs, rhs, convolution: None });
+    sketch.step.matmul = Some(Matmul {
+        batch: vec![batch],
+        m,
+        k,
+        n,
+        lhs,
+        rhs,
+        convolution: None,
+        wanted: warpweft_core::Band::FULL,
+    });
     sketch.push(Instr::Product, Register::of(dtype), Level::Row);
     (sketch, expected)
 }

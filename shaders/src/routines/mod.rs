@@ -2,6 +2,7 @@
 
 mod fft;
 mod filter;
+mod linalg;
 mod nonzero;
 mod scan;
 mod scatter;
@@ -20,5 +21,6 @@ pub fn generate(call: &Call) -> Result<Job, String> {
         Routine::Search(search) => sort::generate_search(search, call),
         Routine::Scatter(scatter) => scatter::generate(scatter, call),
         Routine::Fft(fft) => fft::generate(fft, call),
+        Routine::Linalg(linalg) => linalg::generate(linalg, call),
     }
 }

@@ -105,6 +105,7 @@ pub(super) fn apply(pull: &Pull) -> Result<Shares> {
             Routine::Scatter(routine) => scatter::scatter(pull, routine),
             Routine::Fft(fft) => fourier::fft(pull, fft),
             Routine::Filter(routine) => filter::filter(pull, routine),
+            Routine::Linalg(_) => no_rule(),
             // These give positions. While it is differentiated, `sort` gathers by them.
             Routine::Sort(_) | Routine::Search(_) | Routine::Nonzero(_) => no_rule(),
         },

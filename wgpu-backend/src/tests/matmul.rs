@@ -47,12 +47,21 @@ fn check(
 
     let mut sketch = Sketch::new(&[count * m, n], &[]);
     let [lhs, rhs] = [(&a, &a_access), (&b, &b_access)].map(|(values, access)| Operand {
+        band: warpweft_core::Band::FULL,
         input: sketch.input(dtype, values),
         access: access.clone(),
         constant: false,
     });
-    sketch.step.matmul =
-        Some(Matmul { batch: batch.to_vec(), m, k, n, lhs, rhs, convolution: None });
+    sketch.step.matmul = Some(Matmul {
+        batch: batch.to_vec(),
+        m,
+        k,
+        n,
+        lhs,
+        rhs,
+        convolution: None,
+        wanted: warpweft_core::Band::FULL,
+    });
     let product = sketch.push(Instr::Product, register, Level::Row);
     let added = sketch.load(wide, &bias, 0, &[0, 1]);
     let sum = sketch.binary(BinaryOp::Add, product, added);
