@@ -29,6 +29,8 @@ pub struct Site {
 }
 
 /// The cause of an [`Error`], with the offending values.
+///
+/// A `matrix` is a place in a batch, counted from 0 in row-major order, or `None` for a lone one.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message documents it")]
@@ -57,6 +59,14 @@ pub enum ErrorKind {
     Shape { shape: Shape, needed: String },
     #[error("index {index} is out of range for an axis of length {length}")]
     Index { index: i64, length: u64 },
+    #[error("{} is singular", named(*matrix))]
+    Singular { matrix: Option<u64> },
+    #[error("{} is not positive definite", named(*matrix))]
+    NotPositiveDefinite { matrix: Option<u64> },
+    #[error("{} has an infinity or a NaN", named(*matrix))]
+    NotFinite { matrix: Option<u64> },
+    #[error("the iteration did not converge for {}", named(*matrix))]
+    NotConverged { matrix: Option<u64> },
     #[error("got {dtype}, but needs {needed}")]
     DType { dtype: DType, needed: &'static str },
     #[error("cannot read a tensor of {dtype} as {wanted}; convert it with `astype` first")]
@@ -97,6 +107,10 @@ pub enum ErrorKind {
     ModelInput { name: String, problem: String },
     #[error("node {node:?} ({operator}): {reason}")]
     ModelNode { node: String, operator: String, reason: String },
+}
+
+fn named(matrix: Option<u64>) -> String {
+    matrix.map_or("the matrix".into(), |place| format!("matrix {place} of the batch"))
 }
 
 impl Error {

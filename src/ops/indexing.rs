@@ -2,7 +2,7 @@
 
 use warpweft_core::Dims;
 use warpweft_core::graph::Node;
-use warpweft_core::runtime::FaultSite;
+use warpweft_core::runtime::{Fault, FaultSite};
 
 use super::bad_shape;
 use crate::axes::resolve_axis;
@@ -87,7 +87,7 @@ pub(crate) fn take_labels(source: &Tensor, axis: usize, labels: &Tensor) -> Resu
     let length = source.shape()?[axis];
     let labels = prepare(labels, length, IndexMode::Raise)?.astype(DType::I64);
     let lowered = labels.maximum(i64::MIN + length as i64) - length;
-    let site = FaultSite { site: current_site(), lowers_negatives: true };
+    let site = FaultSite { site: current_site(), meaning: Fault::Label };
     source.node()?.gather(axis, labels.less(0).where_(lowered, &labels).node()?, site)
 }
 

@@ -16,8 +16,8 @@ mod trace;
 
 pub use device::Device;
 pub use explain::{ExplainedStep, Explanation};
-pub use status::FaultSite;
 pub(crate) use status::site_number;
+pub use status::{Fault, FaultSite};
 pub use storage::Storage;
 pub use trace::Trace;
 

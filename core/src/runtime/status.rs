@@ -20,14 +20,49 @@ use crate::{DType, ErrorKind, Result, Site, lock};
 pub struct FaultSite {
     /// The call to blame.
     pub site: Site,
-    /// The axis's length was taken off each negative index, so that none counts from the end.
-    /// The error puts it back.
-    pub lowers_negatives: bool,
+    /// What an index out of range stands for.
+    pub meaning: Fault,
+}
+
+/// What a gather means by an index out of range.
+///
+/// For the faults of matrices the axis has one element. The index is 1 for a lone matrix, and
+/// otherwise [`Fault::FIRST_OF_BATCH`] plus the matrix's place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the rest are named after their errors")]
+pub enum Fault {
+    /// Just that.
+    Index,
+    /// The same, but the axis's length was taken off each negative index, so that none counts
+    /// from the end. The error puts it back.
+    Label,
+    Singular,
+    NotPositiveDefinite,
+    NotFinite,
+    NotConverged,
+}
+
+impl Fault {
+    /// The index that names the first matrix of a batch.
+    pub const FIRST_OF_BATCH: i64 = 2;
+
+    fn error(self, index: i64, length: u32) -> ErrorKind {
+        let matrix = u64::try_from(index.saturating_sub(Fault::FIRST_OF_BATCH)).ok();
+        let out_of_range = |index| ErrorKind::Index { index, length: length.into() };
+        match self {
+            Fault::Label if index < 0 => out_of_range(index + i64::from(length)),
+            Fault::Index | Fault::Label => out_of_range(index),
+            Fault::Singular => ErrorKind::Singular { matrix },
+            Fault::NotPositiveDefinite => ErrorKind::NotPositiveDefinite { matrix },
+            Fault::NotFinite => ErrorKind::NotFinite { matrix },
+            Fault::NotConverged => ErrorKind::NotConverged { matrix },
+        }
+    }
 }
 
 impl From<Site> for FaultSite {
     fn from(site: Site) -> FaultSite {
-        FaultSite { site, lowers_negatives: false }
+        FaultSite { site, meaning: Fault::Index }
     }
 }
 
@@ -86,11 +121,8 @@ fn decode([site, low, high, length]: [u32; STATUS_WORDS]) -> Result<()> {
     let Some((&fault, _)) = lock(&SITES).iter().find(|(_, number)| **number == site) else {
         return Ok(());
     };
-    let mut index = (u64::from(high) << 32 | u64::from(low)) as i64;
-    if fault.lowers_negatives && index < 0 {
-        index += i64::from(length);
-    }
-    Err(fault.site.blame(ErrorKind::Index { index, length: length.into() }.into()))
+    let index = (u64::from(high) << 32 | u64::from(low)) as i64;
+    Err(fault.site.blame(fault.meaning.error(index, length).into()))
 }
 
 /// The step that [`Status::merged`] runs: `out[i] = if a[0] != 0 { a[i] } else { b[i] }`.
