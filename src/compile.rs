@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex};
 use warpweft_core::backend::Shareable;
 use warpweft_core::cache::BoundedCache;
 use warpweft_core::graph::Node;
-use warpweft_core::runtime::Trace;
+use warpweft_core::runtime::{Outline, Trace};
 use warpweft_core::{Site, lock};
 
 use crate::eval::{device_for, evaluate, storage_of};
 use crate::grad::is_differentiating;
-use crate::{DType, ErrorKind, Explanation, Result, Shape, Tensor};
+use crate::{ErrorKind, Explanation, Result, Tensor};
 
 /// Signatures in each generation of a function's cache.
 const SIGNATURES: usize = 32;
@@ -29,7 +29,7 @@ pub(crate) fn is_tracing() -> bool {
 trait Function: Fn(&[Tensor]) -> Result<Vec<Tensor>> + Shareable {}
 impl<F: Fn(&[Tensor]) -> Result<Vec<Tensor>> + Shareable> Function for F {}
 
-type Signature = Vec<(Shape, DType)>;
+type Signature = Vec<Outline>;
 
 /// A function that runs without building a graph or looking up a plan. See [`compile`].
 pub struct Compiled {
@@ -39,7 +39,7 @@ pub struct Compiled {
 
 /// Compiles a function from `N` tensors to any number of them.
 ///
-/// The function is called once for each list of shapes and types, on tensors
+/// The function is called once for each list of shapes, types and bands, on tensors
 /// that have no data, so reading one is an error. Tensors that it captures are
 /// constants: work on them alone is done once, and matrices are packed once.
 ///
@@ -138,8 +138,7 @@ impl Compiled {
             }
         }
 
-        let signature: Signature =
-            arguments.iter().map(|node| (node.shape().clone(), node.dtype())).collect();
+        let signature: Signature = arguments.iter().map(Outline::of).collect();
         if let Some(known) = lock(&self.traces).get(&signature) {
             return Ok(known);
         }

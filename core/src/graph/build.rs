@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::{COMPILING, LAYOUTS, Node, Op, State};
+use super::{COMPILING, LAYOUTS, Node, Op, ProductBands, State};
 use crate::backend::{Backend, Buffer, HostData};
 use crate::kernel::{Access, Convolution};
 use crate::layout::lengths;
 use crate::routine::Routine;
 use crate::runtime::{Device, FaultSite, Storage, site_number};
 use crate::{
-    BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, UnaryOp, lock, refuse_complex,
+    Band, BinaryOp, DType, Dims, Number, ReduceOp, Result, Shape, UnaryOp, lock, refuse_complex,
 };
 
 impl Node {
@@ -151,6 +151,11 @@ impl Node {
         if let Some(value) = self.as_scalar() {
             return Ok(self.constant_like(value, shape, self.dtype()));
         }
+        let known = self.structure_through(&shape, &layout);
+        Ok(self.merged_view(shape, layout)?.known_as(known))
+    }
+
+    fn merged_view(&self, shape: Shape, layout: Access) -> Result<Node> {
         let (source, layout) = self.behind_view(&shape, layout);
         if shape.size() == source.shape().size() && layout.is_contiguous(&lengths(&shape)) {
             if shape == *source.shape() && source.device() == self.device() {
@@ -209,13 +214,14 @@ impl Node {
     /// The same values, with all work on them pinned to `device`.
     pub fn pin(&self, device: Device) -> Result<Node> {
         let (shape, dtype) = (self.shape().clone(), self.dtype());
-        match self.storage() {
+        let pinned = match self.storage() {
             Some(storage) => Ok(Node::stored(storage, shape, dtype, Some(device))),
             None => match self.pending_parts() {
                 Some(parts) => Node::from_parts(|part| parts[part].pin(device.clone())),
                 None => self.copy_on(Some(device)),
             },
-        }
+        };
+        Ok(pinned?.known_like(self))
     }
 
     /// A new pending node with the same values.
@@ -275,6 +281,25 @@ impl Node {
     /// Multiplies stacks of matrices of one numeric type, whose batch axes
     /// broadcast to those of `shape`.
     pub fn matmul(&self, other: &Node, shape: Shape) -> Result<Node> {
+        self.matmul_within(other, shape, Band::FULL)
+    }
+
+    /// Whether `other` is known to be this stack of matrices, each transposed.
+    pub fn is_transpose_of(&self, other: &Node) -> bool {
+        let rank = self.shape().len();
+        let [(left, mut lhs), (right, rhs)] = [self, other]
+            .map(|node| node.behind_view(node.shape(), node.broadcast_layout(node.shape().len())));
+        let mut dims = Dims::from_slice(self.shape());
+        dims.swap(rank - 2, rank - 1);
+        lhs.strides.swap(rank - 2, rank - 1);
+        let stored = left.storage().zip(right.storage());
+        let is_shared =
+            left.address() == right.address() || stored.is_some_and(|(a, b)| Arc::ptr_eq(&a, &b));
+        is_shared && lhs == rhs && dims[..] == other.shape()[..]
+    }
+
+    /// [`Node::matmul`], with arbitrary values outside `wanted`.
+    pub fn matmul_within(&self, other: &Node, shape: Shape, wanted: Band) -> Result<Node> {
         let (rank, k) = (shape.len(), self.shape()[self.shape().len() - 1]);
         if k == 0 {
             return Ok(self.constant_like(Number::Int(0), shape, self.dtype()));
@@ -286,8 +311,13 @@ impl Node {
             (source, LAYOUTS.intern(layout))
         };
         let ((left, lhs), (right, rhs)) = (operand(self, rank - 1), operand(other, rank - 2));
-        let op = Op::Matmul { lhs, rhs, k: k as u64, convolution: None };
-        Node::derived(op, smallvec![left, right], shape, self.dtype(), &[self, other])
+        let bands = ProductBands { lhs: self.band(), rhs: other.band(), wanted };
+        let known = if wanted.is_full() { bands.lhs.product(bands.rhs) } else { Band::FULL };
+        let bands = (bands != ProductBands::DENSE).then(|| Arc::new(bands));
+        let op = Op::Matmul { lhs, rhs, k: k as u64, convolution: None, bands };
+        let product =
+            Node::derived(op, smallvec![left, right], shape, self.dtype(), &[self, other]);
+        Ok(product?.known_within(known))
     }
 
     /// Convolves `input` with these weights, into any `shape` of the result's size. Both have
@@ -301,7 +331,7 @@ impl Node {
             (source, LAYOUTS.intern(layout))
         });
         let k = geometry.weight_lengths()[2..].iter().product();
-        let op = Op::Matmul { lhs, rhs, k, convolution: Some(Arc::new(geometry)) };
+        let op = Op::Matmul { lhs, rhs, k, convolution: Some(Arc::new(geometry)), bands: None };
         Node::derived(op, smallvec![weights, images], shape, self.dtype(), &[input, self])
     }
 

@@ -9,9 +9,10 @@ mod backlog;
 mod build;
 mod complex;
 mod snapshot;
+mod structure;
 mod tape;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -23,8 +24,9 @@ use crate::intern::{Interned, Interner};
 use crate::kernel::{Access, Convolution};
 use crate::routine::Routine;
 use crate::runtime::{Device, Storage};
-use crate::{BinaryOp, DType, Number, ReduceOp, Result, Shape, UnaryOp, lock};
+use crate::{Band, BinaryOp, DType, Number, ReduceOp, Result, Shape, UnaryOp, lock};
 use backlog::Backlog;
+use structure::Structure;
 
 /// Where each element of a node comes from in an input, by row-major position.
 pub type Layout = Interned<Access>;
@@ -80,10 +82,27 @@ pub enum Op {
         rhs: Layout,
         k: u64,
         convolution: Option<Arc<Convolution>>,
+        /// Absent if all are full.
+        bands: Option<Arc<ProductBands>>,
     },
     Routine(Arc<Routine>),
     /// The first input's values. The rest are what the mark speaks of. Never in a [`Graph`].
     Mark(Mark),
+}
+
+/// The bands of a matrix product's operands, and the entries of it that matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct ProductBands {
+    pub lhs: Band,
+    pub rhs: Band,
+    pub wanted: Band,
+}
+
+impl ProductBands {
+    /// Those of a product with no structure.
+    pub const DENSE: ProductBands =
+        ProductBands { lhs: Band::FULL, rhs: Band::FULL, wanted: Band::FULL };
 }
 
 /// The number of the trace of every function that is being compiled.
@@ -119,13 +138,15 @@ struct Inner {
     trace: u64,
     device: Option<Device>,
     state: Mutex<State>,
+    structure: OnceLock<Box<Structure>>,
 }
 
 impl Node {
     fn source(shape: Shape, dtype: DType, device: Option<Device>, state: State) -> Node {
         let trace = if let State::Placeholder(trace) = state { trace } else { 0 };
         let state = if shape.size() == 0 { State::Stored(Storage::empty()) } else { state };
-        Node(Arc::new(Inner { shape, dtype, trace, device, state: Mutex::new(state) }))
+        let (state, structure) = (Mutex::new(state), OnceLock::new());
+        Node(Arc::new(Inner { shape, dtype, trace, device, state, structure }))
     }
 
     /// An op's result. It inherits the device that `pinned_like`, or else an input, is pinned to.
@@ -163,8 +184,10 @@ impl Node {
     fn pending(device: Option<Device>, op: Op, inputs: Inputs, shape: Shape, dtype: DType) -> Node {
         let trace = inputs.iter().fold(0, |highest, input| input.0.trace.max(highest));
         let backlog = Backlog::above(&inputs);
+        let known = Structure::of(&op, &inputs, &shape, dtype);
         let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: 0 }));
-        Node(Arc::new(Inner { shape, dtype, trace, device, state }))
+        let structure = OnceLock::new();
+        Node(Arc::new(Inner { shape, dtype, trace, device, state, structure })).known_as(known)
     }
 
     /// The length of each axis.

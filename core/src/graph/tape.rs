@@ -81,7 +81,7 @@ impl Node {
         let trace = NEXT_TRACE.fetch_add(1, Ordering::Relaxed);
         let like = |node: &Node| {
             let (shape, device) = (node.shape().clone(), node.device().cloned());
-            Node::source(shape, node.dtype(), device, State::Placeholder(trace))
+            Node::source(shape, node.dtype(), device, State::Placeholder(trace)).known_like(node)
         };
         arguments.iter().map(like).collect()
     }
@@ -115,7 +115,7 @@ impl Node {
             return Ok(inputs[0].clone());
         }
         let (shape, device) = (self.shape().clone(), self.device().cloned());
-        Node::derived_on(device, op.clone(), inputs, shape, self.dtype())
+        Ok(Node::derived_on(device, op.clone(), inputs, shape, self.dtype())?.known_like(self))
     }
 }
 

@@ -56,6 +56,12 @@ impl fmt::Display for Fused {
         let kernel = &self.kernel;
         let at = |access: usize| &kernel.accesses[access];
         let name = |op: &dyn fmt::Debug| format!("{op:?}").to_lowercase();
+        if let Some(Matmul { lhs, rhs, wanted, .. }) = &self.matmul {
+            let bands = [("left has", lhs.band), ("right has", rhs.band), ("computes", *wanted)];
+            for (role, band) in bands.into_iter().filter(|(_, band)| !band.is_full()) {
+                writeln!(f, "{role} diagonals {band}")?;
+            }
+        }
         for (id, value) in kernel.program.values.iter().enumerate() {
             write!(f, "v{id}: {} = ", value.register.dtype())?;
             match value.instr {

@@ -10,7 +10,7 @@ use super::Task;
 use super::analyse::{Analysis, EntryId};
 use super::grid::AccessId;
 use super::group::{Group, Member, Seen};
-use crate::graph::{Entry, Op};
+use crate::graph::{Entry, Op, ProductBands};
 use crate::kernel::{
     Access, Binding, Fused, GatherAxis, Instr, Kernel, Level, Matmul, Operand, Program, Register,
     Step, Store, Value, ValueId,
@@ -299,9 +299,10 @@ impl Lowering<'_> {
 
     fn matmul(&mut self, id: EntryId) -> Matmul {
         let entry = &self.analysis.entries[id];
-        let Op::Matmul { lhs, rhs, k, convolution } = &entry.op else {
+        let Op::Matmul { lhs, rhs, k, convolution, bands } = &entry.op else {
             unreachable!("the group's matmul is one")
         };
+        let bands = bands.as_deref().unwrap_or(&ProductBands::DENSE);
         let mut layouts = [Access::clone(lhs), Access::clone(rhs)];
         if let Some(geometry) = convolution {
             let [lhs, rhs] = self.product_operands(entry, layouts);
@@ -331,6 +332,8 @@ impl Lowering<'_> {
         merge_axes(&mut batch, &mut layouts, 0..rank);
         // A batch that shares its right-hand side is one taller product.
         if let Some(last) = batch.len().checked_sub(1)
+            && bands.lhs.is_full()
+            && bands.wanted.is_full()
             && layouts[1].strides[last] == 0
             && (m == 1 || layouts[0].strides[last] == layouts[0].strides[last + 1] * m as i64)
         {
@@ -338,8 +341,9 @@ impl Lowering<'_> {
             layouts[0].strides[last] = step / m as i64;
             m *= count;
         }
-        let [lhs, rhs] = self.product_operands(entry, layouts);
-        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs, convolution: None, wanted: Band::FULL }
+        let [mut lhs, mut rhs] = self.product_operands(entry, layouts);
+        (lhs.band, rhs.band) = (bands.lhs, bands.rhs);
+        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs, convolution: None, wanted: bands.wanted }
     }
 
     fn product_operands(&mut self, entry: &Entry, layouts: [Access; 2]) -> [Operand; 2] {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::executable::Placement;
+use crate::Band;
 use crate::plan::Plan;
 
 /// How some tensors would be computed.
@@ -12,6 +13,8 @@ use crate::plan::Plan;
 pub struct Explanation {
     steps: Vec<ExplainedStep>,
     buffers: Vec<String>,
+    /// Of each tensor that was asked about.
+    bands: Vec<Band>,
 }
 
 /// One fused kernel, or one routine with its epilogue.
@@ -44,7 +47,13 @@ impl Explanation {
         Explanation {
             steps: steps.collect(),
             buffers: plan.buffers.iter().map(ToString::to_string).collect(),
+            bands: Vec::new(),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn with_bands(self, bands: impl Iterator<Item = Band>) -> Explanation {
+        Explanation { bands: bands.collect(), ..self }
     }
 
     /// The steps, in running order.
@@ -61,7 +70,7 @@ impl Explanation {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.steps.is_empty() {
-            return writeln!(f, "nothing to compute");
+            writeln!(f, "nothing to compute")?;
         }
         for (position, step) in self.steps.iter().enumerate() {
             writeln!(f, "step {position} on {}: {} {}", step.backend, step.title, step.buffers)?;
@@ -73,6 +82,11 @@ impl fmt::Display for Explanation {
                 source.lines().try_for_each(|line| writeln!(f, "  | {line}"))?;
             }
         }
-        self.buffers.iter().enumerate().try_for_each(|(id, buffer)| writeln!(f, "b{id}: {buffer}"))
+        self.buffers
+            .iter()
+            .enumerate()
+            .try_for_each(|(id, buffer)| writeln!(f, "b{id}: {buffer}"))?;
+        let mut banded = self.bands.iter().enumerate().filter(|(_, band)| !band.is_full());
+        banded.try_for_each(|(at, band)| writeln!(f, "result {at} has diagonals {band}"))
     }
 }

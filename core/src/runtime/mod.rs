@@ -19,7 +19,7 @@ pub use explain::{ExplainedStep, Explanation};
 pub(crate) use status::site_number;
 pub use status::{Fault, FaultSite};
 pub use storage::Storage;
-pub use trace::Trace;
+pub use trace::{Outline, Trace};
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use blocking::{block_on, is_blocking};

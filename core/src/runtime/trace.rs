@@ -6,9 +6,9 @@ use super::executable::Executable;
 use super::run::{Outputs, launch};
 use super::{Device, Explanation, Storage};
 use crate::graph::{Graph, Leaf, Node, Snapshot};
-use crate::{DType, Result, Shape, lock};
+use crate::{Band, DType, Result, Shape, lock};
 
-/// What a function does to arguments of one list of shapes and types.
+/// What a function does to arguments of one list of outlines.
 pub struct Trace {
     graph: Graph,
     leaves: Vec<Leaf>,
@@ -20,9 +20,20 @@ pub struct Trace {
     latest: Mutex<Option<(Device, Arc<Executable>)>>,
 }
 
+/// All that a trace knows of a value that it has no data for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Outline(Shape, DType, Band);
+
+impl Outline {
+    /// That of `node`.
+    pub fn of(node: &Node) -> Outline {
+        Outline(node.shape().clone(), node.dtype(), node.band())
+    }
+}
+
 enum Outcome {
     /// The graph's next output.
-    Computed(Shape, DType),
+    Computed(Outline),
     /// The same on every call.
     Constant(Node),
 }
@@ -31,13 +42,15 @@ impl Trace {
     /// Calls `function` on placeholders. The work that does not depend on them
     /// is done now, on `device`.
     pub fn new(
-        arguments: &[(Shape, DType)],
+        arguments: &[Outline],
         device: &Device,
         function: impl FnOnce(&[Node]) -> Result<Vec<Node>>,
     ) -> Result<Trace> {
         let arguments: Vec<Node> = arguments
             .iter()
-            .map(|(shape, dtype)| Node::placeholder(shape.clone(), *dtype))
+            .map(|Outline(shape, dtype, band)| {
+                Node::placeholder(shape.clone(), *dtype).known_within(*band)
+            })
             .collect();
         let results = function(&arguments)?;
         let is_computed = |node: &Node| node.is_traced() && node.shape().size() > 0;
@@ -51,7 +64,7 @@ impl Trace {
 
         let pinned = outputs.iter().find_map(|node| node.device()).cloned();
         let outcome = |node: &Node| match is_computed(node) {
-            true => Outcome::Computed(node.shape().clone(), node.dtype()),
+            true => Outcome::Computed(Outline::of(node)),
             false => Outcome::Constant(node.clone()),
         };
         let results = results.iter().map(outcome).collect();
@@ -90,9 +103,9 @@ impl Trace {
         let mut storages = outputs.storages();
         let results = self.results.iter().map(|outcome| match outcome {
             Outcome::Constant(node) => node.clone(),
-            Outcome::Computed(shape, dtype) => {
+            Outcome::Computed(Outline(shape, dtype, band)) => {
                 let storage = storages.next().expect("each computed result is an output");
-                Node::stored(storage, shape.clone(), *dtype, pinned.cloned())
+                Node::stored(storage, shape.clone(), *dtype, pinned.cloned()).known_within(*band)
             }
         });
         let results = results.collect();
@@ -103,6 +116,10 @@ impl Trace {
 
     /// How a call on `device` would run.
     pub fn explain(&self, device: &Device) -> Result<Explanation> {
-        self.pinned.as_ref().unwrap_or(device).explain(&self.graph)
+        let bands = self.results.iter().map(|outcome| match outcome {
+            Outcome::Computed(Outline(.., band)) => *band,
+            Outcome::Constant(node) => node.band(),
+        });
+        Ok(self.pinned.as_ref().unwrap_or(device).explain(&self.graph)?.with_bands(bands))
     }
 }

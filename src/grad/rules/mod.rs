@@ -96,7 +96,7 @@ pub(super) fn apply(pull: &Pull) -> Result<Shares> {
         Op::Concat { axis } => views::concat(pull, *axis),
         Op::Gather { layout, length, stride } => scatter::gather(pull, layout, *length, *stride),
         Op::Reduce(op) => folds::reduce(pull, *op),
-        Op::Matmul { lhs, rhs, k, convolution } => match convolution {
+        Op::Matmul { lhs, rhs, k, convolution, .. } => match convolution {
             Some(geometry) => products::convolution(pull, [lhs, rhs], geometry),
             None => products::matmul(pull, [lhs, rhs], *k as usize),
         },
