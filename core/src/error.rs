@@ -93,6 +93,10 @@ pub enum ErrorKind {
     Unavailable { backend: &'static str, reason: String },
     #[error("{backend} declined {step}, and may not fall back in strict mode: {reason}")]
     Declined { backend: &'static str, step: String, reason: String },
+    #[error("no backend of this device can run {step}; {backend} declined it: {reason}")]
+    Unrunnable { backend: &'static str, step: String, reason: String },
+    #[error("line {line}, column {column} of the WGSL: {message}")]
+    Wgsl { line: u32, column: u32, message: String },
     #[error("the {backend} backend is out of memory: cannot allocate {bytes} bytes")]
     OutOfMemory { backend: &'static str, bytes: u64 },
     #[error("the {backend} device failed: {message}")]

@@ -23,6 +23,7 @@ use warpweft_core::backend::{
     Backend, Batch, Budget, Buffer, Counters, Description, HostData, Pending, PreparedStep,
 };
 use warpweft_core::kernel::Step;
+use warpweft_core::routine::{Call, Routine};
 use warpweft_core::{Error, ErrorKind, Result};
 
 use memory::{CpuBuffer, Pool};
@@ -96,8 +97,13 @@ impl Backend for CpuBackend {
         counters
     }
 
-    fn accept(&self, _step: &Step) -> Result<(), String> {
-        Ok(())
+    fn accept(&self, step: &Step) -> Result<(), String> {
+        match step {
+            Step::Routine(Call { routine: Routine::Custom(_), .. }) => {
+                Err("WGSL runs only on a wgpu device".into())
+            }
+            _ => Ok(()),
+        }
     }
 
     fn allocate(&self, bytes: u64) -> Result<Buffer> {

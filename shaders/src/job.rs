@@ -1,5 +1,7 @@
 //! A step as a list of dispatches over numbered buffers, built with no device.
 
+use std::ops::Range;
+
 use crate::{Word, library, support};
 
 /// The most workgroups along one dimension of a dispatch.
@@ -28,6 +30,8 @@ pub struct Shader {
     pub reads: usize,
     /// How many it may write.
     pub writes: usize,
+    /// A user wrote it, so it keeps every check that wgpu can add.
+    pub is_custom: bool,
 }
 
 /// One launch of a [`Shader`].
@@ -35,12 +39,14 @@ pub struct Shader {
 pub struct Dispatch {
     /// A position in [`Job::shaders`].
     pub shader: usize,
-    /// Workgroups along x and y.
-    pub groups: [u32; 2],
+    /// Workgroups along x, y and z.
+    pub groups: [u32; 3],
     /// The contents of the parameter block.
     pub parameters: Vec<Word>,
     /// What its storage bindings are bound to.
     pub buffers: Vec<Slot>,
+    /// The bytes to bind of each of those. Empty to bind them whole.
+    pub ranges: Vec<Range<u64>>,
 }
 
 /// One of a step's buffers, by its position among those of its kind.
@@ -68,7 +74,7 @@ impl Job {
 
     /// Adds a shader with the library's helpers that it names, unless it is here already.
     pub(crate) fn shader(&mut self, source: String, reads: usize, writes: usize) -> usize {
-        let shader = Shader { source: library::link(source), reads, writes };
+        let shader = Shader { source: library::link(source), reads, writes, is_custom: false };
         self.shaders.iter().position(|known| *known == shader).unwrap_or_else(|| {
             self.shaders.push(shader);
             self.shaders.len() - 1
@@ -97,7 +103,7 @@ impl Dispatch {
     pub(crate) fn new(groups: u64, parameters: Vec<Word>) -> Result<Dispatch, String> {
         support::check_count("workgroups", groups)?;
         let height = groups.div_ceil(MAX_GROUPS_EACH_WAY);
-        let groups = [groups.div_ceil(height) as u32, height as u32];
-        Ok(Dispatch { shader: 0, groups, parameters, buffers: Vec::new() })
+        let groups = [groups.div_ceil(height) as u32, height as u32, 1];
+        Ok(Dispatch { shader: 0, groups, parameters, buffers: Vec::new(), ranges: Vec::new() })
     }
 }

@@ -78,10 +78,17 @@ impl Stage {
         if let Some(position) = kept.iter().position(|(key, _)| key.iter().eq(ids.clone())) {
             kept[..=position].rotate_right(1);
         } else {
-            let all = [&self.parameters].into_iter().chain(buffers.iter().copied());
+            let storage = buffers.iter().enumerate().map(|(position, buffer)| {
+                let Some(range) = self.dispatch.ranges.get(position) else {
+                    return buffer.binding();
+                };
+                let size = wgpu::BufferSize::new(range.end - range.start);
+                let (buffer, offset) = (&buffer.block.raw, range.start);
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
+            });
             let entries: Vec<_> = (0..)
-                .zip(all)
-                .map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.binding() })
+                .zip([self.parameters.binding()].into_iter().chain(storage))
+                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
                 .collect();
             let (layout, entries) = (&self.pipeline.layout, &entries);
             let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries };
@@ -133,8 +140,8 @@ pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
         for (stage, buffers) in stages().zip(&bindings) {
             pass.set_pipeline(&stage.pipeline.raw);
             pass.set_bind_group(0, &stage.bind(gpu, buffers, batch.scalars), &[]);
-            let [x, y] = stage.dispatch.groups;
-            pass.dispatch_workgroups(x, y, 1);
+            let [x, y, z] = stage.dispatch.groups;
+            pass.dispatch_workgroups(x, y, z);
         }
         drop(pass);
         gpu.queue.submit([encoder.finish()]);

@@ -90,11 +90,11 @@ fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
             bind_group_layouts: &[Some(&layout)],
             ..Default::default()
         })),
-        module: &parse(device, &shader.source),
+        module: &parse(device, shader),
         entry_point: Some("main"),
         compilation_options: wgpu::PipelineCompilationOptions {
-            // Every shader writes its workgroup memory before it uses what it reads.
-            zero_initialize_workgroup_memory: false,
+            // Every generated shader writes its workgroup memory before it uses what it reads.
+            zero_initialize_workgroup_memory: shader.is_custom,
             ..Default::default()
         },
         cache: None,
@@ -104,14 +104,14 @@ fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
 
 /// Leaves out the counter that wgpu adds to each loop, which stops drivers from unrolling it.
 #[allow(unsafe_code)]
-fn parse(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
-    let source = wgpu::ShaderSource::Wgsl(source.into());
+fn parse(device: &wgpu::Device, shader: &Shader) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
     let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: false,
+        force_loop_bounding: shader.is_custom,
         ..wgpu::ShaderRuntimeChecks::checked()
     };
     let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
-    // SAFETY: the source comes from `warpweft_shaders`, whose loops all end, and
-    // which declines a step that would loop for long. Bounds checks stay on.
+    // SAFETY: a user's shader keeps every check. Any other comes from `warpweft_shaders`, whose
+    // loops all end, and which declines a step that would loop for long. Bounds checks stay on.
     unsafe { device.create_shader_module_trusted(descriptor, checks) }
 }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::backlog::MAX_UNASKED_BYTES;
 use super::{Inputs, Node, Op, State};
+use crate::routine::Routine;
 use crate::runtime::Storage;
 use crate::{DType, ErrorKind, Result, Shape, lock};
 
@@ -177,6 +178,19 @@ impl Snapshot {
         }
         found.reverse();
         found
+    }
+
+    /// Makes each custom kernel one more output, and returns those nodes. A second run
+    /// might give other values, as through the order of its atomics, so there is none.
+    pub(crate) fn keep_custom_results(&mut self) -> Vec<Node> {
+        let Graph { entries, outputs } = &mut self.graph;
+        let is_custom =
+            |op: &Op| matches!(op, Op::Routine(it) if matches!(**it, Routine::Custom(_)));
+        let ids =
+            (0..entries.len()).filter(|id| is_custom(&entries[*id].op) && !outputs.contains(id));
+        let ids: Vec<usize> = ids.collect();
+        outputs.extend_from_slice(&ids);
+        ids.into_iter().map(|id| self.nodes[id].0.clone()).collect()
     }
 
     /// Notes that a plan is about to compute these nodes.

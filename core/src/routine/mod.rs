@@ -4,6 +4,7 @@
 //! operands are stored first, by the kernels that compute them. It cannot fault,
 //! and no axis of it is empty.
 
+mod custom;
 mod fft;
 mod filter;
 mod linalg;
@@ -13,6 +14,7 @@ mod sort;
 
 use std::fmt;
 
+pub use custom::*;
 pub use fft::*;
 pub use filter::*;
 pub use linalg::*;
@@ -34,6 +36,7 @@ pub enum Routine {
     Scatter(Scatter),
     Fft(Fft),
     Linalg(Linalg),
+    Custom(Custom),
 }
 
 impl Routine {
@@ -41,7 +44,11 @@ impl Routine {
     pub(crate) fn takes_complex(&self) -> bool {
         matches!(
             self,
-            Routine::Scan(_) | Routine::Scatter(_) | Routine::Fft(_) | Routine::Linalg(_)
+            Routine::Scan(_)
+                | Routine::Scatter(_)
+                | Routine::Fft(_)
+                | Routine::Linalg(_)
+                | Routine::Custom(_)
         )
     }
 }
@@ -95,6 +102,7 @@ impl fmt::Display for Routine {
             Routine::Scatter(scatter) => scatter.fmt(f),
             Routine::Fft(fft) => fft.fmt(f),
             Routine::Linalg(linalg) => linalg.fmt(f),
+            Routine::Custom(custom) => custom.fmt(f),
         }
     }
 }

@@ -88,11 +88,13 @@ impl Device {
         self.run(snapshot, &outputs)
     }
 
-    fn run(&self, snapshot: Snapshot, nodes: &[&Node]) -> Result<()> {
+    fn run(&self, mut snapshot: Snapshot, nodes: &[&Node]) -> Result<()> {
+        let kept = snapshot.keep_custom_results();
         let executable = self.executable(&snapshot.graph)?;
         snapshot.mark_planned();
         let outputs = Outputs::of(&executable);
-        nodes.iter().zip(outputs.storages()).for_each(|(node, storage)| node.store(storage));
+        let nodes = nodes.iter().copied().chain(&kept);
+        nodes.zip(outputs.storages()).for_each(|(node, storage)| node.store(storage));
         // With the graph gone, an input that no tensor holds can be overwritten.
         let Snapshot { leaves, scalars, nodes: graph_nodes, .. } = snapshot;
         drop(graph_nodes);

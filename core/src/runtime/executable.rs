@@ -32,7 +32,8 @@ pub(super) fn place(plan: &Plan, backends: &[Arc<dyn Backend>]) -> Result<Vec<Pl
                 }
             }
         }
-        return Err(refusal(&tasks[0], &declined[0]));
+        let (step, (backend, reason)) = (tasks[0].step.title(), declined.swap_remove(0));
+        return Err(ErrorKind::Unrunnable { backend, step, reason }.into());
     }
     Ok(placements)
 }

@@ -31,6 +31,7 @@ pub struct RoutineStep {
 impl RoutineStep {
     pub fn new(call: &Call, level: SimdLevel) -> Result<RoutineStep> {
         let runnable = match &call.routine {
+            Routine::Custom(_) => Err(failure("it was given a step that it declined")),
             Routine::Scan(scan) => scan::prepare(scan),
             Routine::Nonzero(_) => Ok(nonzero::prepare()),
             Routine::Filter(filter) => Ok(filter::prepare(filter, call)),

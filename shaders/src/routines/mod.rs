@@ -1,5 +1,6 @@
 //! The routines. Each is fixed WGSL from `wgsl/`, and the dispatches that run it.
 
+mod custom;
 mod fft;
 mod filter;
 mod linalg;
@@ -14,6 +15,7 @@ use crate::Job;
 
 pub fn generate(call: &Call) -> Result<Job, String> {
     match &call.routine {
+        Routine::Custom(custom) => custom::generate(custom, call),
         Routine::Scan(scan) => scan::generate(scan),
         Routine::Nonzero(nonzero) => nonzero::generate(nonzero),
         Routine::Filter(filter) => filter::generate(filter, call),

@@ -101,6 +101,7 @@ pub(super) fn apply(pull: &Pull) -> Result<Shares> {
             None => products::matmul(pull, [lhs, rhs], *k as usize),
         },
         Op::Routine(routine) => match &**routine {
+            Routine::Custom(_) => no_rule(),
             Routine::Scan(scan) => folds::scan(pull, scan),
             Routine::Scatter(routine) => scatter::scatter(pull, routine),
             Routine::Fft(fft) => fourier::fft(pull, fft),
