@@ -127,7 +127,7 @@ fn stays_in_bounds(Fused { matmul, kernel }: &Fused) -> bool {
             let reach = i128::from(axis.stride) * (i128::from(axis.length) - 1);
             fits(&kernel.accesses[access], &grid, reach, &kernel.inputs[input])
         }
-        Instr::Product => matmul.is_some(),
+        Instr::Product { .. } => matmul.is_some(),
         _ => true,
     });
     let writes = (kernel.program.stores.iter())

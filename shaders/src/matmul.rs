@@ -1,9 +1,6 @@
 //! Matrix products with their epilogues: tiled, or as a reduction of dot products.
 
-use warpweft_core::kernel::{
-    Access, Instr, Kernel, Level, Matmul, Operand, Register, Store, Value, ValueId,
-};
-use warpweft_core::{BinaryOp, ReduceOp, Strides};
+use warpweft_core::kernel::{Instr, Kernel, Matmul, Operand, Register, Value, ValueId};
 
 use crate::arithmetic::type_name;
 use crate::code::put;
@@ -23,11 +20,11 @@ const BUSY_GROUPS: u64 = 128;
 
 /// Generates the shader for a product and the kernel that consumes it.
 pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job, String> {
-    let register = Register::of(epilogue.inputs[product.lhs.input].dtype);
+    let register = Register::of(product.dtype);
     let (short, long) = (product.m.min(product.n), product.m.max(product.n));
     // Tiles would be mostly padding, or would need vectors of word pairs.
     if short <= 4 || long <= 16 || matches!(register, Register::I64 | Register::U64) {
-        let kernel = as_reduction(epilogue, product, register);
+        let kernel = as_reduction(epilogue, product);
         let own = epilogue.kept.len();
         let grid = Grid { kernel: &kernel, views: vec![0..own, own..kernel.kept.len()] };
         reduction::generate_variant(&grid, short == 1 && grid.fits_quads())
@@ -37,50 +34,43 @@ pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<
 }
 
 /// The product as a sum over k, whose kept axes are the epilogue's and then its own.
-fn as_reduction(epilogue: &Kernel, product: &Matmul, register: Register) -> Kernel {
-    let batch = product.batch.len();
-    let [lhs, rhs] = [&product.lhs, &product.rhs].map(|operand| &operand.access.strides);
-    let mut axes: Vec<_> = (0..batch).map(|a| (product.batch[a], [lhs[a], rhs[a]])).collect();
-    axes.extend([(product.m, [lhs[batch], 0]), (product.n, [0, rhs[batch + 1]])]);
-    axes.retain(|&(length, _)| length > 1);
-    if axes.is_empty() {
-        axes.push((1, [0, 0]));
-    }
-
-    let mut kernel = Kernel { reduced: vec![product.k], ..epilogue.clone() };
-    kernel.kept.extend(axes.iter().map(|axis| axis.0));
+fn as_reduction(epilogue: &Kernel, product: &Matmul) -> Kernel {
+    let sums = product.as_sums(&epilogue.inputs);
+    let mut kernel = Kernel { reduced: sums.reduced, ..epilogue.clone() };
+    kernel.kept.extend(sums.kept);
     for access in &mut kernel.accesses {
         access.strides.resize(kernel.kept.len() + 1, 0);
     }
-    let element = |instr| Value { instr, register, level: Level::Element };
-    let mut values = Vec::new();
-    let sides = [(&product.lhs, lhs[batch + 1]), (&product.rhs, rhs[batch])];
-    for (side, (operand, along_k)) in sides.into_iter().enumerate() {
-        let mut strides = Strides::from_elem(0, epilogue.kept.len());
-        strides.extend(axes.iter().map(|axis| axis.1[side]).chain([along_k]));
-        values.push(element(Instr::Load { input: operand.input, access: kernel.accesses.len() }));
-        kernel.accesses.push(Access { offset: operand.access.offset, strides });
-    }
-    values.push(element(Instr::Binary(BinaryOp::Mul, 0, 1)));
-
-    let added = values.len();
-    values.extend(epilogue.program.values.iter().map(|value| match value.instr {
-        Instr::Product => {
-            Value { instr: Instr::Reduce(ReduceOp::Sum, added - 1), register, level: Level::Row }
-        }
-        instr => Value { instr: renumber(instr, |id| id + added), ..*value },
+    let first_access = kernel.accesses.len();
+    kernel.accesses.extend(sums.accesses.into_iter().map(|mut access| {
+        access.strides.insert_many(0, epilogue.kept.iter().map(|_| 0));
+        access
     }));
-    kernel.program.values = values;
-    for store in &mut kernel.program.stores {
-        *store = Store { value: store.value + added, ..*store };
+    let mut values = sums.program.values;
+    for Value { instr, .. } in &mut values {
+        if let Instr::Load { access, .. } | Instr::Position { access } = instr {
+            *access += first_access;
+        }
     }
+    let mut places: Vec<ValueId> = Vec::new();
+    for value in &epilogue.program.values {
+        let place = if let Instr::Product { part } = value.instr {
+            sums.program.stores[part].value
+        } else {
+            values.push(Value { instr: renumber(value.instr, |id| places[id]), ..*value });
+            values.len() - 1
+        };
+        places.push(place);
+    }
+    kernel.program.values = values;
+    kernel.program.stores.iter_mut().for_each(|store| store.value = places[store.value]);
     kernel
 }
 
 fn renumber(instr: Instr, new: impl Fn(ValueId) -> ValueId) -> Instr {
     use Instr::*;
     match instr {
-        Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product => instr,
+        Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product { .. } => instr,
         Gather { input, access, axis, index, site } => {
             Gather { input, access, axis, index: new(index), site: new(site) }
         }
@@ -199,7 +189,7 @@ fn declare_operand(
 /// Declares `load_NAME`, which reads a position of an operand.
 pub fn declare_load(emitter: &mut Emitter<'_>, name: &str, operand: &Operand) {
     let element = emitter.inputs[operand.input].load("at");
-    put!(emitter.code, "\nfn load_{name}(at: u32) -> Number {{\nreturn {element};\n}}");
+    put!(emitter.code, "\nfn load_{name}(at: u32) -> Number {{\nreturn Number({element});\n}}");
 }
 
 fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {

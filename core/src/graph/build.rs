@@ -135,7 +135,7 @@ impl Node {
 
     /// Where `layout`, over `dims`, finds its elements: behind this node if it is
     /// a view that the layout composes with, and else in the node itself.
-    fn behind_view(&self, dims: &[usize], layout: Access) -> (Node, Access) {
+    pub(super) fn behind_view(&self, dims: &[usize], layout: Access) -> (Node, Access) {
         if let State::Pending(recipe) = &*lock(&self.0.state)
             && let Op::View(own) = &recipe.op
             && !dims.contains(&0)
@@ -307,16 +307,22 @@ impl Node {
         let operand = |node: &Node, inner_axis: usize| {
             let mut dims = Dims::from_slice(&shape);
             dims[inner_axis] = k;
-            let (source, layout) = node.behind_view(&dims, node.broadcast_layout(rank));
-            (source, LAYOUTS.intern(layout))
+            node.as_factor(&dims, node.broadcast_layout(rank))
         };
-        let ((left, lhs), (right, rhs)) = (operand(self, rank - 1), operand(other, rank - 2));
+        let (left, right) = (operand(self, rank - 1), operand(other, rank - 2));
+        let (lhs, rhs) = (LAYOUTS.intern(left.layout), LAYOUTS.intern(right.layout));
+        let conjugate = [left.is_negated, right.is_negated];
         let bands = ProductBands { lhs: self.band(), rhs: other.band(), wanted };
         let known = if wanted.is_full() { bands.lhs.product(bands.rhs) } else { Band::FULL };
         let bands = (bands != ProductBands::DENSE).then(|| Arc::new(bands));
-        let op = Op::Matmul { lhs, rhs, k: k as u64, convolution: None, bands };
-        let product =
-            Node::derived(op, smallvec![left, right], shape, self.dtype(), &[self, other]);
+        let op = Op::Matmul { lhs, rhs, k: k as u64, conjugate, convolution: None, bands };
+        let product = Node::derived(
+            op,
+            smallvec![left.source, right.source],
+            shape,
+            self.dtype(),
+            &[self, other],
+        );
         Ok(product?.known_within(known))
     }
 
@@ -331,7 +337,14 @@ impl Node {
             (source, LAYOUTS.intern(layout))
         });
         let k = geometry.weight_lengths()[2..].iter().product();
-        let op = Op::Matmul { lhs, rhs, k, convolution: Some(Arc::new(geometry)), bands: None };
+        let op = Op::Matmul {
+            lhs,
+            rhs,
+            k,
+            conjugate: [false; 2],
+            convolution: Some(Arc::new(geometry)),
+            bands: None,
+        };
         Node::derived(op, smallvec![weights, images], shape, self.dtype(), &[input, self])
     }
 

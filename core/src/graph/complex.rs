@@ -1,7 +1,7 @@
 //! Complex values in the graph: pairing two real nodes, and taking a part.
 //!
-//! No op computes on a complex value. It can only be moved, taken apart, or
-//! handed to a routine that asks for it, so anything else is refused here.
+//! No op computes on a complex value. It can only be moved, taken apart, or handed
+//! to a matmul or a routine that asks for it, so anything else is refused here.
 //!
 //! A part or a view of a pending pair is made from the pair's operands. So a pair
 //! reaches the planner only where it is stored, and an unused part is never computed.
@@ -18,6 +18,7 @@ impl Op {
             Op::Complex | Op::Part(_) | Op::View(_) | Op::Gather { .. } | Op::Concat { .. } => {
                 Ok(())
             }
+            Op::Matmul { convolution: None, .. } => Ok(()),
             Op::Routine(routine) if routine.takes_complex() => Ok(()),
             _ => {
                 let mut dtypes = inputs.iter().map(Node::dtype).chain([result]);

@@ -8,6 +8,7 @@
 mod backlog;
 mod build;
 mod complex;
+mod factor;
 mod snapshot;
 mod structure;
 mod tape;
@@ -76,11 +77,12 @@ pub enum Op {
     /// Folds runs of consecutive positions.
     Reduce(ReduceOp),
     /// The layouts are over `[batch.., m, k]` and `[batch.., k, n]`, or over a
-    /// convolution's weights and input.
+    /// convolution's weights and input. An input may be narrower than the result.
     Matmul {
         lhs: Layout,
         rhs: Layout,
         k: u64,
+        conjugate: [bool; 2],
         convolution: Option<Arc<Convolution>>,
         /// Absent if all are full.
         bands: Option<Arc<ProductBands>>,

@@ -72,7 +72,8 @@ impl fmt::Display for Fused {
                 Instr::Gather { input, access, index, .. } => {
                     write!(f, "in{input}[v{index}] {}", at(access))
                 }
-                Instr::Product => write!(f, "product"),
+                Instr::Product { part: 0 } => write!(f, "product"),
+                Instr::Product { .. } => write!(f, "imag(product)"),
                 Instr::Unary(op, a) => write!(f, "{}(v{a})", name(&op)),
                 Instr::Binary(op, a, b) => write!(f, "{}(v{a}, v{b})", name(&op)),
                 Instr::Select { condition, on_true, on_false } => {

@@ -10,6 +10,7 @@
 
 mod convolution;
 mod display;
+mod product;
 mod program;
 
 pub use convolution::{Convolution, SpatialAxis};
@@ -92,12 +93,18 @@ pub struct GatherAxis {
     pub stride: i64,
 }
 
-/// `[batch.., m, k] × [batch.., k, n]`, accumulated in the operands' [`Register`] type.
+/// `[batch.., m, k] × [batch.., k, n]`.
+///
+/// In a complex product both operands are interleaved pairs of `dtype`'s real type. In a real
+/// one each is stored as `dtype`, or as any 8-bit or 16-bit type whose values `dtype` holds
+/// (integers for an integer, floats for `F32`). The two need not be alike. Integer sums wrap.
 ///
 /// The step's kernel has no reduced axes and one point for each element of the
 /// product, in row-major order. Its axes may divide them up differently.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matmul {
+    /// The type that the sums are made in: a complex one, or a numeric [`Register`]'s.
+    pub dtype: DType,
     /// Lengths of the batch axes. May be empty.
     pub batch: Vec<u64>,
     /// Rows of the product.
@@ -108,10 +115,11 @@ pub struct Matmul {
     pub n: u64,
     /// Has strides for `[batch.., m, k]`.
     pub lhs: Operand,
-    /// Has strides for `[batch.., k, n]`, and the same type as `lhs`, which is not `Bool`.
+    /// Has strides for `[batch.., k, n]`.
     pub rhs: Operand,
     /// Makes the right operand the patches of images. The batch is then the images and the
-    /// groups, and each operand has strides for the axes that this gives it.
+    /// groups, and each operand has strides for the axes that this gives it. Both are real
+    /// and stored as `dtype`.
     pub convolution: Option<Arc<Convolution>>,
     /// The entries of the product that matter. A backend may give any value for the others.
     pub wanted: Band,
@@ -122,8 +130,10 @@ pub struct Matmul {
 pub struct Operand {
     /// A position in the kernel's `inputs`.
     pub input: usize,
-    /// Where its elements are.
+    /// Where its elements are. A complex one's imaginary part is at the next position.
     pub access: Access,
+    /// Its imaginary parts are negated as they are read. Only in a complex product.
+    pub conjugate: bool,
     /// The buffer is a constant of a compiled function: it never changes and
     /// will be used again, so a repacked copy is worth keeping with it.
     pub constant: bool,

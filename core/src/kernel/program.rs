@@ -85,8 +85,11 @@ pub enum Instr {
         index: ValueId,
         site: ValueId,
     },
-    /// The element of the step's matrix product at this point.
-    Product,
+    /// The element of the step's matrix product at this point. `part` is 1 for the imaginary
+    /// part of a complex one, and else 0.
+    Product {
+        part: usize,
+    },
     Unary(UnaryOp, ValueId),
     Binary(BinaryOp, ValueId, ValueId),
     Select {
@@ -177,7 +180,7 @@ impl Instr {
     pub fn operands(&self) -> impl Iterator<Item = ValueId> + use<> {
         use Instr::*;
         let (ids, count) = match *self {
-            Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product => {
+            Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product { .. } => {
                 ([0; 3], 0)
             }
             Unary(_, a) | Cast(a) | Narrow(_, a) | Bitcast { value: a, .. } | Reduce(_, a) => {

@@ -173,12 +173,16 @@ impl Lowering<'_> {
         self.emit_at(self.level(seen.access), instr, entry.dtype)
     }
 
-    /// One part of a complex value, from the pair, gather or buffer behind its views.
+    /// One part of a complex value, from the pair, product, gather or buffer behind its views.
     fn part(&mut self, mut seen: Seen, part: Part) -> ValueId {
         while let Some(&member) = self.complex.get(&seen) {
             let operands = member.operands(self.analysis);
             match self.analysis.entries[seen.entry].op {
                 Op::Complex => return self.operand(operands[part]),
+                Op::Matmul { .. } => {
+                    let dtype = self.analysis.entries[seen.entry].dtype;
+                    return self.emit_at(Level::Row, Instr::Product { part }, dtype);
+                }
                 Op::Gather { length, stride, .. } => {
                     let [index, site] = [0, 1].map(|at| self.operand(operands[at]));
                     let axis = GatherAxis { length, stride: 2 * stride };
@@ -267,7 +271,9 @@ impl Lowering<'_> {
                     self.emit(Instr::Binary(combining(op), total, term), dtype)
                 })
             }
-            (Op::Matmul { .. }, _) => self.emit_narrowed(Level::Row, Instr::Product, dtype),
+            (Op::Matmul { .. }, _) => {
+                self.emit_narrowed(Level::Row, Instr::Product { part: 0 }, dtype)
+            }
             // A scalar or a position, which is a member only to be stored.
             _ => self.operand(member.value),
         }
@@ -299,16 +305,19 @@ impl Lowering<'_> {
 
     fn matmul(&mut self, id: EntryId) -> Matmul {
         let entry = &self.analysis.entries[id];
-        let Op::Matmul { lhs, rhs, k, convolution, bands } = &entry.op else {
+        let Op::Matmul { lhs, rhs, k, convolution, bands, .. } = &entry.op else {
             unreachable!("the group's matmul is one")
         };
         let bands = bands.as_deref().unwrap_or(&ProductBands::DENSE);
+        let dtype =
+            if entry.dtype.is_complex() { entry.dtype } else { Register::of(entry.dtype).dtype() };
         let mut layouts = [Access::clone(lhs), Access::clone(rhs)];
         if let Some(geometry) = convolution {
             let [lhs, rhs] = self.product_operands(entry, layouts);
             let (batch, m) = (vec![geometry.images, geometry.groups], geometry.filters);
             let n = geometry.axes.iter().map(|axis| axis.output).product();
             return Matmul {
+                dtype,
                 batch,
                 m,
                 k: *k,
@@ -343,18 +352,31 @@ impl Lowering<'_> {
         }
         let [mut lhs, mut rhs] = self.product_operands(entry, layouts);
         (lhs.band, rhs.band) = (bands.lhs, bands.rhs);
-        Matmul { batch, m, k: *k, n: n as u64, lhs, rhs, convolution: None, wanted: bands.wanted }
+        Matmul {
+            dtype,
+            batch,
+            m,
+            k: *k,
+            n: n as u64,
+            lhs,
+            rhs,
+            convolution: None,
+            wanted: bands.wanted,
+        }
     }
 
     fn product_operands(&mut self, entry: &Entry, layouts: [Access; 2]) -> [Operand; 2] {
-        let mut sources = entry.operands.iter();
-        layouts.map(|access| {
-            let &source = sources.next().expect("a matmul has two operands");
+        let Op::Matmul { conjugate, .. } = entry.op else { unreachable!("only a matmul has them") };
+        let extent = entry.dtype.extent() as i64;
+        [0, 1].map(|side| {
+            let (source, Access { offset, strides }) = (entry.operands[side], &layouts[side]);
+            let strides = strides.iter().map(|stride| extent * stride).collect();
             let constant =
                 matches!(self.analysis.entries[source].op, Op::Input { constant: true, .. });
             Operand {
                 input: position_in(&mut self.inputs, source),
-                access,
+                access: Access { offset: extent * offset, strides },
+                conjugate: conjugate[side],
                 constant,
                 band: Band::FULL,
             }

@@ -115,7 +115,7 @@ fn streams(kernel: &Kernel) -> Vec<Strides> {
     let loads = kernel.program.values.iter().filter(|value| value.level >= level);
     let loads = loads.filter_map(|value| match value.instr {
         Instr::Load { access, .. } | Instr::Gather { access, .. } => Some(of(access)),
-        Instr::Product => Some(dense_strides(&kernel.kept)),
+        Instr::Product { .. } => Some(dense_strides(&kernel.kept)),
         _ => None,
     });
     let stores = kernel.program.stores.iter().filter(|store| store.level >= level);

@@ -237,7 +237,7 @@ impl Lowering<'_> {
             Instr::Load { input, access } => {
                 self.load(Source::Buffer(input), access_at(access), kernel.inputs[input].dtype)
             }
-            Instr::Product => {
+            Instr::Product { .. } => {
                 let access = Access { offset: 0, strides: dense_strides(&kernel.kept) };
                 self.load(Source::Product, access, register.dtype())
             }

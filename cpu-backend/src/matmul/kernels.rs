@@ -1,9 +1,9 @@
 //! Kernels that a matrix product is built from. Each writes one dense output.
 
+use warpweft_core::Strides;
 use warpweft_core::kernel::{
-    Access, Binding, Instr, Kernel, Level, Matmul, Program, Register, Store, Value,
+    Access, Binding, Instr, Kernel, Level, Program, Register, Store, Value,
 };
-use warpweft_core::{BinaryOp, ReduceOp, Strides};
 
 use crate::interpreter::dense_strides;
 
@@ -35,32 +35,6 @@ fn kernel(
     }
 }
 
-/// The whole product, from the left and the right operand.
-pub fn sum_of_products(matmul: &Matmul, inputs: &[Binding]) -> Kernel {
-    let Matmul { batch, m, k, n, lhs, rhs, .. } = matmul;
-    let over_grid = |access: &Access, [m, n, k]: [Option<usize>; 3]| {
-        let (batch, matrix) = access.strides.split_at(batch.len());
-        let matrix = [m, n, k].map(|axis| axis.map_or(0, |axis| matrix[axis]));
-        Access { offset: access.offset, strides: batch.iter().copied().chain(matrix).collect() }
-    };
-    let values = [
-        (Instr::Load { input: 0, access: 0 }, Level::Element),
-        (Instr::Load { input: 1, access: 1 }, Level::Element),
-        (Instr::Binary(BinaryOp::Mul, 0, 1), Level::Element),
-        (Instr::Reduce(ReduceOp::Sum, 2), Level::Row),
-    ];
-    kernel(
-        [[batch, &[*m, *n][..]].concat(), vec![*k]],
-        vec![inputs[lhs.input], inputs[rhs.input]],
-        vec![
-            over_grid(&lhs.access, [Some(0), None, Some(1)]),
-            over_grid(&rhs.access, [None, Some(1), Some(0)]),
-        ],
-        &values,
-        Register::of(inputs[lhs.input].dtype),
-    )
-}
-
 /// An operand widened to its register type, and where its elements then are.
 /// What was broadcast is not repeated.
 pub fn dense_copy(input: Binding, access: &Access, lengths: &[u64]) -> (Kernel, Access) {
@@ -78,5 +52,5 @@ pub fn dense_copy(input: Binding, access: &Access, lengths: &[u64]) -> (Kernel, 
 
 /// Stores a product as it is.
 pub fn plain_store(kept: Vec<u64>, register: Register) -> Kernel {
-    kernel([kept, vec![]], vec![], vec![], &[(Instr::Product, Level::Row)], register)
+    kernel([kept, vec![]], vec![], vec![], &[(Instr::Product { part: 0 }, Level::Row)], register)
 }

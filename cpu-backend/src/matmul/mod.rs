@@ -16,6 +16,7 @@ mod tiled;
 
 pub use library::PackedCopies;
 
+use smallvec::SmallVec;
 use warpweft_core::Result;
 use warpweft_core::kernel::{Instr, Kernel, Matmul, Register};
 
@@ -43,7 +44,7 @@ pub struct Product {
 enum Method {
     Library(Box<Tiled>),
     Convolution(Box<Convolver>),
-    Sum { sum: Box<Executable>, operands: [usize; 2] },
+    Sum(Box<Executable>),
 }
 
 impl Product {
@@ -54,7 +55,7 @@ impl Product {
         outputs: Outputs,
     ) -> Result<Self> {
         let matmul = &with_batch_as_rows(matmul);
-        let register = Register::of(epilogue.inputs[matmul.lhs.input].dtype);
+        let register = Register::of(matmul.dtype);
         let each = matmul.m.saturating_mul(matmul.n).saturating_mul(matmul.k);
         let all = epilogue.rows().saturating_mul(matmul.k);
         let suits_library = matmul.m.min(matmul.n) > 1
@@ -72,9 +73,8 @@ impl Product {
             is_done |= fused.is_some();
             Method::Library(Box::new(Tiled::new(matmul, &epilogue.inputs, fused, level, outputs)?))
         } else {
-            let sum = kernels::sum_of_products(matmul, &epilogue.inputs);
-            let sum = Box::new(Executable::new(&sum, level, Outputs::Separate)?);
-            Method::Sum { sum, operands: [matmul.lhs.input, matmul.rhs.input] }
+            let sums = matmul.as_sums(&epilogue.inputs);
+            Method::Sum(Box::new(Executable::new(&sums, level, Outputs::Separate)?))
         };
         let bytes = epilogue.rows().saturating_mul(register.dtype().size() as u64);
         let afterwards =
@@ -105,9 +105,9 @@ impl Product {
             match &self.method {
                 Method::Library(tiled) => tiled.run(machine, arguments, inputs, product)?,
                 Method::Convolution(convolver) => convolver.run(machine, arguments, product)?,
-                Method::Sum { sum, operands } => {
-                    let [lhs, rhs] = operands.map(|input| arguments.buffer(input).get());
-                    let buffers = [lhs, rhs, product.get()];
+                Method::Sum(sum) => {
+                    let inputs = (0..self.output).map(|input| arguments.buffer(input).get());
+                    let buffers: SmallVec<[_; 16]> = inputs.chain([product.get()]).collect();
                     sum.run(
                         machine,
                         &Arguments::new(&buffers, &[], arguments.faults()),
@@ -146,7 +146,7 @@ fn is_plain_store(epilogue: &Kernel, register: Register) -> bool {
         return false;
     };
     let (access, dense) = (&epilogue.accesses[store.access], dense_strides(&epilogue.kept));
-    value.instr == Instr::Product
+    value.instr == Instr::Product { part: 0 }
         && epilogue.outputs[0].dtype == register.dtype()
         && access.offset == 0
         && (0..dense.len())

@@ -87,7 +87,7 @@ impl Tiled {
         outputs: Outputs,
     ) -> Result<Tiled> {
         let Matmul { batch, m, k, n, lhs, rhs, .. } = matmul;
-        let register = Register::of(inputs[lhs.input].dtype);
+        let register = Register::of(matmul.dtype);
         let is_fused = fused.is_some();
         let Aligned { mut kernel, groups } = fused.unwrap_or_else(|| Aligned {
             kernel: kernels::plain_store(vec![batch.iter().product(), *m, *n], register),

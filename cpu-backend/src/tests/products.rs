@@ -55,6 +55,7 @@ fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sk
             Operand {
                 input,
                 access: views[side].access(lengths),
+                conjugate: false,
                 constant: false,
                 band: warpweft_core::Band::FULL,
             },
@@ -72,6 +73,7 @@ fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sk
         (0..k as usize).map(|p| at(&lhs, &a, [matrix, i, p]) * at(&rhs, &b, [matrix, p, j])).sum()
     });
     sketch.step.matmul = Some(Matmul {
+        dtype: Register::of(dtype).dtype(),
         batch: vec![batch],
         m,
         k,
@@ -81,7 +83,7 @@ fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sk
         convolution: None,
         wanted: warpweft_core::Band::FULL,
     });
-    sketch.push(Instr::Product, Register::of(dtype), Level::Row);
+    sketch.push(Instr::Product { part: 0 }, Register::of(dtype), Level::Row);
     (sketch, expected)
 }
 

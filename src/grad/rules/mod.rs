@@ -96,9 +96,9 @@ pub(super) fn apply(pull: &Pull) -> Result<Shares> {
         Op::Concat { axis } => views::concat(pull, *axis),
         Op::Gather { layout, length, stride } => scatter::gather(pull, layout, *length, *stride),
         Op::Reduce(op) => folds::reduce(pull, *op),
-        Op::Matmul { lhs, rhs, k, convolution, .. } => match convolution {
+        Op::Matmul { lhs, rhs, k, conjugate, convolution, .. } => match convolution {
             Some(geometry) => products::convolution(pull, [lhs, rhs], geometry),
-            None => products::matmul(pull, [lhs, rhs], *k as usize),
+            None => products::matmul(pull, [lhs, rhs], *conjugate, *k as usize),
         },
         Op::Routine(routine) => match &**routine {
             Routine::Custom(_) => no_rule(),

@@ -11,13 +11,23 @@ fn operand(pull: &Pull, at: usize, dims: &[usize], layout: &Access) -> Result<Te
     Ok(Tensor::new(pull.input(at).node()?.view(Shape::new(dims)?, layout.clone())))
 }
 
-pub(super) fn matmul(pull: &Pull, layouts: [&Access; 2], k: usize) -> Result<Shares> {
+fn conjugated(x: Tensor, is_conjugated: bool) -> Tensor {
+    if is_conjugated { x.conj() } else { x }
+}
+
+/// With `g` pairing the cotangents of the parts, those of `a b` are `g bᴴ` and `aᴴ g`.
+pub(super) fn matmul(
+    pull: &Pull,
+    layouts: [&Access; 2],
+    conjugate: [bool; 2],
+    k: usize,
+) -> Result<Shares> {
     let shape = pull.g.shape()?;
     let rank = shape.len();
     pull.each(|at| {
         let mut dims = shape.to_vec();
         dims[rank - 2 + at] = k;
-        let other = operand(pull, 1 - at, &dims, layouts[1 - at])?;
+        let other = conjugated(operand(pull, 1 - at, &dims, layouts[1 - at])?, !conjugate[1 - at]);
         // The batch axes that share this operand join the inner axis, so no stack is stored.
         let (shared, own): (Vec<usize>, Vec<usize>) =
             (0..rank - 2).partition(|&axis| layouts[at].strides[axis] == 0);
@@ -35,7 +45,7 @@ pub(super) fn matmul(pull: &Pull, layouts: [&Access; 2], k: usize) -> Result<Sha
         dims[inner] = k;
         shared.iter().for_each(|&axis| dims[axis] = 1);
         let product = left.matrix_transpose().matmul(right).reshape(dims);
-        transpose(&product, layouts[at], pull.input_shape(at))
+        transpose(&conjugated(product, conjugate[at]), layouts[at], pull.input_shape(at))
     })
 }
 

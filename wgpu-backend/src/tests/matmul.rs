@@ -50,9 +50,11 @@ fn check(
         band: warpweft_core::Band::FULL,
         input: sketch.input(dtype, values),
         access: access.clone(),
+        conjugate: false,
         constant: false,
     });
     sketch.step.matmul = Some(Matmul {
+        dtype: register.dtype(),
         batch: batch.to_vec(),
         m,
         k,
@@ -62,7 +64,7 @@ fn check(
         convolution: None,
         wanted: warpweft_core::Band::FULL,
     });
-    let product = sketch.push(Instr::Product, register, Level::Row);
+    let product = sketch.push(Instr::Product { part: 0 }, register, Level::Row);
     let added = sketch.load(wide, &bias, 0, &[0, 1]);
     let sum = sketch.binary(BinaryOp::Add, product, added);
     sketch.store(sum);
