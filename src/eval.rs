@@ -78,7 +78,7 @@ pub fn explain(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<Expla
     with_nodes(tensors, |nodes| {
         let pending: Vec<&Node> =
             nodes.iter().copied().filter(|node| node.storage().is_none()).collect();
-        let plan = device_for(pending.first().copied())?.explain(&Snapshot::of(&pending)?.graph)?;
+        let plan = device_for(pending.first().copied())?.explain(&Snapshot::of(&pending)?)?;
         Ok(plan.with_bands(nodes.iter().map(|node| node.band())))
     })
 }

@@ -1,6 +1,6 @@
-//! WGSL text that indents itself.
+//! Source text that indents itself.
 
-/// Lines of WGSL. One that ends in an opening bracket indents those up to its closing one.
+/// Lines of WGSL or C. One that ends in an opening bracket indents those up to its closing one.
 #[derive(Default)]
 pub struct Code {
     text: String,
@@ -8,6 +8,7 @@ pub struct Code {
 }
 
 /// Appends formatted lines to a [`Code`].
+#[macro_export]
 macro_rules! put {
     ($code:expr, $($format:tt)*) => {{
         let lines = format!($($format)*);
@@ -31,7 +32,7 @@ impl Code {
     }
 
     /// Opens the entry point, in which `group` and `local` number the invocation.
-    pub fn open_main(&mut self) {
+    pub(crate) fn open_main(&mut self) {
         put!(
             self,
             "@compute @workgroup_size({})

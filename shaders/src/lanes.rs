@@ -68,17 +68,22 @@ impl Lanes {
     }
 
     /// Sets the parameters from which an invocation finds its row and lane.
-    pub fn describe(self, parameters: &mut Parameters) {
+    pub(crate) fn describe(self, parameters: &mut Parameters) {
+        parameters.sizes(&self.sizes());
+    }
+
+    /// Those parameters, by name.
+    pub fn sizes(self) -> [(&'static str, u64); 5] {
         let group_rows = WORKGROUP / self.count;
         let (lane_shift, row_shift) =
             if self.across_rows { (group_rows.ilog2(), 0) } else { (0, self.count.ilog2()) };
-        parameters.sizes(&[
+        [
             ("lanes", self.count),
             ("lane_shift", lane_shift.into()),
             ("group_rows", group_rows),
             ("row_shift", row_shift.into()),
             ("parts", self.parts),
-        ]);
+        ]
     }
 }
 

@@ -3,6 +3,8 @@
 //! No device is involved. The text depends only on the step's structure, so it
 //! can key a cache of pipelines. Sizes, strides and scalars are parameters.
 //!
+//! The CUDA generator shares [`Code`], [`Grid`] and [`Lanes`], which know no language.
+//!
 //! This crate is internal: use `warpweft`, which re-exports what is stable.
 
 mod arithmetic;
@@ -25,15 +27,18 @@ mod support;
 use warpweft_core::backend::Budget;
 use warpweft_core::kernel::{Fused, Matmul, Step};
 
-use grid::Grid;
+pub use arithmetic::op_name;
+pub use code::Code;
+pub use grid::Grid;
 pub use job::{Dispatch, Job, Shader, Slot};
+pub use lanes::Lanes;
 pub use parameters::Word;
 
 /// The render shader that paints packed pixels. Its header gives its contract.
 pub const PAINT: &str = include_str!("../wgsl/paint.wgsl");
 
 /// Invocations in every workgroup, which is the most that WebGPU guarantees.
-const WORKGROUP: u64 = 256;
+pub const WORKGROUP: u64 = 256;
 
 /// What the device offers beyond WebGPU's fixed features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

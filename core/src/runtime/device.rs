@@ -4,8 +4,10 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use smallvec::SmallVec;
 
-use super::executable::{Executable, place, refusal};
+use super::Storage;
+use super::executable::{Executable, Segment, place, refusal};
 use super::explain::Explanation;
+use super::preferred::Preferred;
 use super::run::{Outputs, launch};
 use crate::backend::Backend;
 use crate::cache::BoundedCache;
@@ -14,15 +16,29 @@ use crate::plan::Plan;
 use crate::{Result, lock};
 
 /// Graph nodes in each generation of the plan cache.
-const PLAN_CACHE_NODES: usize = 1 << 15;
+pub(super) const PLAN_CACHE_NODES: usize = 1 << 15;
 /// The nodes that a plan counts for beyond its own, so that few tiny ones fill the cache too.
 const PLAN_OVERHEAD_NODES: usize = 64;
+
+pub(super) fn cache_weight(graph: &Graph) -> usize {
+    graph.entries.len() + PLAN_OVERHEAD_NODES
+}
+
+/// The data among `leaves`.
+pub(super) fn stored(leaves: &[Leaf]) -> Vec<Arc<Storage>> {
+    let storage = |leaf: &Leaf| match leaf {
+        Leaf::Stored(storage) => Some(storage.clone()),
+        Leaf::Argument(_) => None,
+    };
+    leaves.iter().filter_map(storage).collect()
+}
 
 /// Where graphs are evaluated. Clones are the same device.
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
 struct Inner {
+    preferred: Option<Arc<Preferred>>,
     backends: Vec<Arc<dyn Backend>>,
     strict: bool,
     plans: Mutex<BoundedCache<Graph, Arc<Executable>>>,
@@ -34,8 +50,23 @@ impl Device {
     /// Runs each step on `first` or else, unless `strict`, on the first of `fallbacks` to accept it.
     pub fn new(first: Arc<dyn Backend>, fallbacks: &[Arc<dyn Backend>], strict: bool) -> Device {
         let backends = std::iter::once(first).chain(fallbacks.iter().cloned()).collect();
+        Device::of(None, backends, strict)
+    }
+
+    /// A device that gives `backend` each plan that it accepts whole, unless a large input is on
+    /// another GPU backend. Other plans run as they would on this one.
+    pub fn preferring(&self, backend: Arc<dyn Backend>) -> Device {
+        Device::of(Some(Arc::new(Preferred::new(backend))), self.0.backends.clone(), self.0.strict)
+    }
+
+    fn of(
+        preferred: Option<Arc<Preferred>>,
+        backends: Vec<Arc<dyn Backend>>,
+        strict: bool,
+    ) -> Device {
         let plans = Mutex::new(BoundedCache::new(PLAN_CACHE_NODES));
         Device(Arc::new(Inner {
+            preferred,
             backends,
             strict,
             plans,
@@ -46,16 +77,26 @@ impl Device {
 
     /// The device with the same backends that allows no fallback.
     pub fn strict(&self) -> Device {
-        let Inner { backends, strict, strict_twin, .. } = &*self.0;
+        let Inner { preferred, backends, strict, strict_twin, .. } = &*self.0;
         if *strict {
             self
         } else {
-            strict_twin.get_or_init(|| Device::new(backends[0].clone(), &backends[1..], true))
+            strict_twin.get_or_init(|| Device::of(preferred.clone(), backends.clone(), true))
         }
         .clone()
     }
 
-    /// The backends, in order. There is at least one.
+    /// The backend given to [`Device::preferring`], and whether it still takes plans.
+    pub fn preferred(&self) -> Option<(&Arc<dyn Backend>, bool)> {
+        self.0.preferred.as_ref().map(|it| (&it.backend, !it.is_withdrawn()))
+    }
+
+    /// Gives the preferred backend no more plans, because results are wanted on another.
+    pub fn withdraw_preferred(&self) {
+        self.0.preferred.iter().for_each(|preferred| preferred.withdraw());
+    }
+
+    /// The backends, in order, without the preferred one. There is at least one.
     pub fn backends(&self) -> &[Arc<dyn Backend>] {
         &self.0.backends
     }
@@ -90,27 +131,50 @@ impl Device {
 
     fn run(&self, mut snapshot: Snapshot, nodes: &[&Node]) -> Result<()> {
         let kept = snapshot.keep_custom_results();
-        let executable = self.executable(&snapshot.graph)?;
+        let inputs = stored(&snapshot.leaves);
+        let executable = self.executable(&snapshot.graph, self.may_prefer(&inputs))?;
         snapshot.mark_planned();
         let outputs = Outputs::of(&executable);
         let nodes = nodes.iter().copied().chain(&kept);
         nodes.zip(outputs.storages()).for_each(|(node, storage)| node.store(storage));
         // With the graph gone, an input that no tensor holds can be overwritten.
         let Snapshot { leaves, scalars, nodes: graph_nodes, .. } = snapshot;
-        drop(graph_nodes);
-        let stored = leaves.into_iter().filter_map(|leaf| match leaf {
-            Leaf::Stored(storage) => Some(storage),
-            Leaf::Argument(_) => None,
-        });
-        launch(executable, stored.collect(), scalars, outputs);
+        drop((graph_nodes, leaves));
+        self.launch(executable, inputs, scalars, outputs);
         Ok(())
+    }
+
+    pub(super) fn launch(
+        &self,
+        executable: Arc<Executable>,
+        inputs: Vec<Arc<Storage>>,
+        scalars: Vec<u64>,
+        outputs: Outputs,
+    ) {
+        if let Some(preferred) = &self.0.preferred
+            && executable.segments.iter().any(|Segment { backend, .. }| {
+                !backend.describe().is_host && !Arc::ptr_eq(backend, &preferred.backend)
+            })
+        {
+            preferred.note_use_elsewhere(&inputs);
+        }
+        launch(executable, inputs, scalars, outputs);
+    }
+
+    /// Whether a plan with these inputs is offered to the preferred backend.
+    pub(super) fn may_prefer(&self, inputs: &[Arc<Storage>]) -> bool {
+        self.0.preferred.as_ref().is_some_and(|it| it.obstacle(inputs).is_none())
     }
 
     fn plan(&self, graph: &Graph) -> Plan {
         Plan::new(graph, self.0.backends[0].describe().budget)
     }
 
-    pub(super) fn executable(&self, graph: &Graph) -> Result<Arc<Executable>> {
+    pub(super) fn executable(&self, graph: &Graph, may_prefer: bool) -> Result<Arc<Executable>> {
+        let preferred = self.0.preferred.as_ref().filter(|_| may_prefer);
+        if let Some(executable) = preferred.and_then(|it| it.executable(graph)) {
+            return Ok(executable);
+        }
         if let Some(known) = lock(&self.0.plans).get(graph) {
             return Ok(known);
         }
@@ -128,15 +192,33 @@ impl Device {
             self.0.first_fallback.call_once(warn);
         }
         let executable = Arc::new(Executable::new(plan, &placements)?);
-        let weight = graph.entries.len() + PLAN_OVERHEAD_NODES;
-        lock(&self.0.plans).insert(graph.clone(), executable.clone(), weight);
+        lock(&self.0.plans).insert(graph.clone(), executable.clone(), cache_weight(graph));
         Ok(executable)
     }
 
-    /// How `graph` would run. Nothing is compiled or computed.
-    pub fn explain(&self, graph: &Graph) -> Result<Explanation> {
+    /// How `snapshot` would run. Nothing is compiled or computed.
+    pub fn explain(&self, snapshot: &Snapshot) -> Result<Explanation> {
+        self.explain_graph(&snapshot.graph, &stored(&snapshot.leaves))
+    }
+
+    pub(super) fn explain_graph(
+        &self,
+        graph: &Graph,
+        inputs: &[Arc<Storage>],
+    ) -> Result<Explanation> {
+        let mut passed_over = None;
+        if let Some(preferred) = &self.0.preferred {
+            let name = preferred.backend.describe().name;
+            let obstacle = preferred.obstacle(inputs);
+            match obstacle.map_or_else(|| preferred.plan(graph), |why| Err(why.to_owned())) {
+                Ok((plan, placements)) => return Ok(Explanation::new(&plan, placements)),
+                Err(why) => passed_over = Some(format!("not on {name}, since {why}")),
+            }
+        }
         let plan = self.plan(graph);
-        Ok(Explanation::new(&plan, place(&plan, &self.0.backends)?))
+        let mut explanation = Explanation::new(&plan, place(&plan, &self.0.backends)?);
+        explanation.passed_over = passed_over;
+        Ok(explanation)
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Explanation {
     buffers: Vec<String>,
     /// Of each tensor that was asked about.
     bands: Vec<Band>,
+    /// Why the device's preferred backend does not take the plan.
+    pub(super) passed_over: Option<String>,
 }
 
 /// One fused kernel, or one routine with its epilogue.
@@ -48,6 +50,7 @@ impl Explanation {
             steps: steps.collect(),
             buffers: plan.buffers.iter().map(ToString::to_string).collect(),
             bands: Vec::new(),
+            passed_over: None,
         }
     }
 
@@ -72,6 +75,7 @@ impl fmt::Display for Explanation {
         if self.steps.is_empty() {
             writeln!(f, "nothing to compute")?;
         }
+        self.passed_over.iter().try_for_each(|why| writeln!(f, "{why}"))?;
         for (position, step) in self.steps.iter().enumerate() {
             writeln!(f, "step {position} on {}: {} {}", step.backend, step.title, step.buffers)?;
             for (backend, reason) in &step.declined {

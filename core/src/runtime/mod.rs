@@ -9,6 +9,7 @@ mod blocking;
 mod device;
 mod executable;
 mod explain;
+mod preferred;
 mod run;
 mod status;
 mod storage;

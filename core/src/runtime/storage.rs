@@ -30,6 +30,12 @@ pub(super) struct Copies {
     pub status: Option<Arc<Status>>,
 }
 
+impl Copies {
+    pub fn is_on(&self, backend: &Arc<dyn Backend>) -> bool {
+        self.devices.iter().any(|(own, _)| Arc::ptr_eq(own, backend))
+    }
+}
+
 impl Storage {
     pub(crate) fn on_host(data: HostData, bytes: u64) -> Arc<Storage> {
         let contents = Contents::Ready(Copies { host: Some(data), ..Copies::default() });
@@ -77,6 +83,12 @@ impl Storage {
             }
         })
         .await
+    }
+
+    /// Whether the values exist, take at least `bytes`, and have copies that pass `test`.
+    pub(super) fn is_large_and(&self, bytes: u64, test: impl Fn(&Copies) -> bool) -> bool {
+        self.bytes >= bytes
+            && matches!(&*lock(&self.contents), Contents::Ready(copies) if test(copies))
     }
 
     /// Whether the values exist, and no fault can turn out to have spoiled them.

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::device::stored;
 use super::executable::Executable;
-use super::run::{Outputs, launch};
+use super::run::Outputs;
 use super::{Device, Explanation, Storage};
 use crate::graph::{Graph, Leaf, Node, Snapshot};
 use crate::{Band, DType, Result, Shape, lock};
@@ -16,8 +17,9 @@ pub struct Trace {
     results: Vec<Outcome>,
     /// The device that the function pinned its results to, if any.
     pinned: Option<Device>,
-    /// The executable of the last call, which saves looking the graph up.
-    latest: Mutex<Option<(Device, Arc<Executable>)>>,
+    /// The executable of the last call, and whether it was offered to the device's preferred
+    /// backend. It saves looking the graph up.
+    latest: Mutex<Option<(Device, bool, Arc<Executable>)>>,
 }
 
 /// All that a trace knows of a value that it has no data for.
@@ -71,14 +73,14 @@ impl Trace {
         Ok(Trace { graph, leaves, scalars, results, pinned, latest: Mutex::new(None) })
     }
 
-    fn executable(&self, device: &Device) -> Result<Arc<Executable>> {
-        if let Some((known, executable)) = &*lock(&self.latest)
-            && known == device
+    fn executable(&self, device: &Device, may_prefer: bool) -> Result<Arc<Executable>> {
+        if let Some((known, was_offered, executable)) = &*lock(&self.latest)
+            && (known, *was_offered) == (device, may_prefer)
         {
             return Ok(executable.clone());
         }
-        let executable = device.executable(&self.graph)?;
-        *lock(&self.latest) = Some((device.clone(), executable.clone()));
+        let executable = device.executable(&self.graph, may_prefer)?;
+        *lock(&self.latest) = Some((device.clone(), may_prefer, executable.clone()));
         Ok(executable)
     }
 
@@ -91,13 +93,14 @@ impl Trace {
         arguments: Vec<Arc<Storage>>,
     ) -> Result<Vec<Node>> {
         let pinned = self.pinned.as_ref().or(pin.then_some(device));
-        let executable = self.executable(pinned.unwrap_or(device))?;
+        let device = pinned.unwrap_or(device);
         let inputs = self.leaves.iter().map(|leaf| match leaf {
             Leaf::Stored(storage) => storage.clone(),
             Leaf::Argument(position) => arguments[*position].clone(),
         });
-        let inputs = inputs.collect();
+        let inputs: Vec<_> = inputs.collect();
         drop(arguments);
+        let executable = self.executable(device, device.may_prefer(&inputs))?;
 
         let outputs = Outputs::of(&executable);
         let mut storages = outputs.storages();
@@ -110,7 +113,7 @@ impl Trace {
         });
         let results = results.collect();
         drop(storages);
-        launch(executable, inputs, self.scalars.clone(), outputs);
+        device.launch(executable, inputs, self.scalars.clone(), outputs);
         Ok(results)
     }
 
@@ -120,6 +123,7 @@ impl Trace {
             Outcome::Computed(Outline(.., band)) => *band,
             Outcome::Constant(node) => node.band(),
         });
-        Ok(self.pinned.as_ref().unwrap_or(device).explain(&self.graph)?.with_bands(bands))
+        let device = self.pinned.as_ref().unwrap_or(device);
+        Ok(device.explain_graph(&self.graph, &stored(&self.leaves))?.with_bands(bands))
     }
 }
