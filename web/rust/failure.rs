@@ -39,7 +39,12 @@ impl Failure {
     pub fn into_error(self, op: &str) -> JsValue {
         let (op, cause) = match self {
             Failure::Refused(cause) => (op, cause),
-            Failure::Engine(error) => (error.op().unwrap_or(op), error.kind().to_string()),
+            Failure::Engine(error) => {
+                // Rust's name for this call lacks its namespace, or is that of a type's function.
+                let bare = op.rsplit('.').next();
+                let other = error.op().filter(|&name| Some(name) != bare && !name.contains("::"));
+                (other.unwrap_or(op), error.kind().to_string())
+            }
             Failure::Thrown(value) => return value,
         };
         JsError::new(&format!("{}: {cause}", camel_case(op))).into()

@@ -22,7 +22,7 @@ fn call_back(function: &Function, tensors: &[Tensor]) -> Vec<Tensor> {
         Ok(results) if results.is_empty() => failed(),
         Ok(results) => results,
         Err(failure) => {
-            FAILURE.set(Some(failure));
+            FAILURE.with_borrow_mut(|first| _ = first.get_or_insert(failure));
             failed()
         }
     }
@@ -31,12 +31,16 @@ fn call_back(function: &Function, tensors: &[Tensor]) -> Vec<Tensor> {
 /// Runs the body of `op` on a list of tensors. A callback's failure comes before the engine's.
 fn on_tensors<T>(
     op: &str,
+    name: &str,
     tensors: &JsValue,
     body: impl FnOnce(Vec<Tensor>) -> Result<T>,
 ) -> Result<T, JsValue> {
     call(op, || {
-        let result = body(Argument::alone("x", tensors).decode()?);
-        FAILURE.take().map_or(result, Err)
+        let tensors = Argument::alone(name, tensors).decode()?;
+        // This may be a rule's own call, after another rule has failed.
+        let outer = FAILURE.take();
+        let result = body(tensors);
+        FAILURE.replace(outer).map_or(result, Err)
     })
 }
 
@@ -54,7 +58,7 @@ fn handles_of(tensors: Vec<Tensor>) -> Result<Vec<u32>> {
 /// The handles of the value, and then of each gradient.
 #[wasm_bindgen(js_name = valueAndGrad)]
 pub fn value_and_grad(op: &str, body: &Function, x: &JsValue) -> Result<Vec<u32>, JsValue> {
-    on_tensors(op, x, |x| {
+    on_tensors(op, "x", x, |x| {
         let function = |x: Vec<Tensor>| call_back(body, &x).remove(0);
         let (value, gradients) = warpweft::value_and_grad(function)(x);
         handles_of([vec![value], gradients].concat())
@@ -64,7 +68,9 @@ pub fn value_and_grad(op: &str, body: &Function, x: &JsValue) -> Result<Vec<u32>
 /// The handles of the same values, as constants.
 #[wasm_bindgen(js_name = stopGradient)]
 pub fn stop_gradient(x: &JsValue) -> Result<Vec<u32>, JsValue> {
-    on_tensors("stop_gradient", x, |x| handles_of(x.iter().map(warpweft::stop_gradient).collect()))
+    on_tensors("stop_gradient", "x", x, |x| {
+        handles_of(x.iter().map(warpweft::stop_gradient).collect())
+    })
 }
 
 /// Calls `forward`. `backward` is given the result and its cotangent, and then the arguments.
@@ -74,7 +80,7 @@ pub fn custom_vjp(
     backward: Function,
     x: &JsValue,
 ) -> Result<Vec<u32>, JsValue> {
-    on_tensors("custom_vjp", x, |x| {
+    on_tensors("custom_vjp", "x", x, |x| {
         let function = warpweft::custom_vjp(
             |x: Vec<Tensor>| call_back(forward, &x).remove(0),
             move |x, result, g| call_back(&backward, &[vec![result, g], x].concat()),
@@ -94,7 +100,7 @@ pub struct Pullback {
 impl Pullback {
     /// Calls `body` on `x`.
     pub fn record(body: &Function, x: &JsValue) -> Result<Pullback, JsValue> {
-        on_tensors("vjp", x, |x| {
+        on_tensors("vjp", "x", x, |x| {
             let (results, pullback) = warpweft::vjp(|x: Vec<Tensor>| call_back(body, &x), x)?;
             Ok(Pullback { results, pullback })
         })
@@ -107,6 +113,8 @@ impl Pullback {
 
     /// The handles of the arguments' cotangents.
     pub fn call(&self, cotangents: &JsValue) -> Result<Vec<u32>, JsValue> {
-        on_tensors("vjp", cotangents, |cotangents| handles_of(self.pullback.call(cotangents)))
+        on_tensors("vjp", "cotangents", cotangents, |cotangents| {
+            handles_of(self.pullback.call(cotangents))
+        })
     }
 }

@@ -79,9 +79,7 @@ inChromium("memory", (test) => {
       if (frame === 200) early = ww.counters();
     }
     const late = ww.counters();
-    for (const name of ["wasmBytes", "bytesHeld", "liveTensors", "pipelinesCompiled", "buffersCreated"]) {
-      check.ok(late[name] <= early[name], `${name} grew from ${early[name]} to ${late[name]}`);
-    }
+    check.hasNotGrown(early, late);
     check.ok(late.dispatches - early.dispatches >= 4800, "the frames did not run");
     check.close(await u.data(), Array(256).fill(1 / 16), { relative: 1e-3 });
   };

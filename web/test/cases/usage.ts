@@ -14,6 +14,13 @@ const [top, where]: [ww.Tensor, ww.Tensor] = x.topk(1);
 const { inverseIndices } = await top.uniqueInverse();
 const length: number = ww.fft.nextFastLen(7);
 export const more = [where, inverseIndices, ww.fft.fft(x, { n: length, norm: "ortho" }).mul({ re: 0, im: 1 })];
+const slope: ww.Tensor = ww.grad(ww.grad((w) => w.pow(3)))(one);
+const loss = ww.valueAndGrad(([w, b]: [ww.Tensor, ww.Tensor], rate: number) => w.add(b).mul(rate));
+const [value, [byW, byB]] = loss([first, second], 2);
+const [squares, pullback] = ww.vjp((w) => w.square(), one);
+const rounded = ww.customVjp((w) => w.round(), (w, result, cotangent) => cotangent);
+using matrix = await ww.sparse.fromDense(one);
+export const slopes: ww.Tensor[] = [slope, value, byW, byB, pullback(squares), rounded(one), matrix.transpose().indptr];
 
 // @ts-expect-error: there is no such norm
 ww.fft.fft(x, { norm: "none" });
@@ -29,5 +36,7 @@ x.astype("float32");
 x.slice("1");
 // @ts-expect-error: the function takes two arguments
 step(x);
+// @ts-expect-error: the function takes a rate too
+loss([first, second]);
 // @ts-expect-error: lite has no ONNX
 void lite.onnx;

@@ -66,6 +66,13 @@ export async function rejects(promise, expected) {
   );
 }
 
+/** Between two readings of the counters, nothing was compiled and no memory was taken. */
+export function hasNotGrown(early, late) {
+  for (const name of ["wasmBytes", "bytesHeld", "liveTensors", "pipelinesCompiled", "buffersCreated"]) {
+    ok(late[name] <= early[name], `${name} grew from ${early[name]} to ${late[name]}`);
+  }
+}
+
 /** A seeded generator of numbers from 0 up to 1. */
 export function random(seed) {
   let state = seed;
