@@ -25,6 +25,8 @@ const WEBGPU = [
   "--enable-features=Vulkan",
   "--use-vulkan=swiftshader",
   "--use-angle=swiftshader",
+  // Dawn then clears workgroup memory in a loop. SwiftShader compiles a store for every element.
+  "--disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension",
 ];
 
 /** Each way to run: whether Chromium has an adapter, what `init` is given, and what it must choose. */
