@@ -44,7 +44,8 @@ function definition({ name, path, doc, positional, options, result, family, row 
 
 /** Writes `src/generated`. */
 export function generate() {
-  const rows = tableRows();
+  const all = tableRows();
+  const [rows, extras] = [all.filter((op) => op.isInLite), all.filter((op) => !op.isInLite)];
   const folder = new URL("../src/generated/", import.meta.url);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
@@ -57,10 +58,16 @@ import type { Tensor } from "../tensor.js";
 import type { ${used.join(", ")} } from "../types.js";`;
     writeFileSync(new URL(`${file}.ts`, folder), `${header}\n\n${body}\n`);
   };
-  const functionsOf = (namespace) =>
-    rows.filter((op) => op.namespace === namespace).map((op) => definition(op, false));
-  const namespaces = [...new Set(rows.flatMap((op) => op.namespace ?? []))];
+  const functionsOf = (namespace, ops = rows) =>
+    ops.filter((op) => op.namespace === namespace).map((op) => definition(op, false));
+  const namespacesOf = (ops) => [...new Set(ops.flatMap((op) => op.namespace ?? []))];
+  const namespaces = namespacesOf(rows);
   for (const namespace of namespaces) write(namespace, functionsOf(namespace));
+  // `src/index.ts` exports these in place of the lite package's namespaces.
+  for (const namespace of namespacesOf(extras)) {
+    const shared = namespaces.includes(namespace) ? [`export * from "./${namespace}.js";`] : [];
+    write(`${namespace}-full`, [...shared, ...functionsOf(namespace, extras)]);
+  }
   write("functions", [
     ...namespaces.map((namespace) => `export * as ${namespace} from "./${namespace}.js";`),
     ...functionsOf(undefined),

@@ -48,9 +48,8 @@ function parseRow(line, declared) {
  */
 export function tableRows() {
   const docs = rustOps();
-  const files = splitList(linesOf("families", read("rust/ops/mod.rs")).join("")).map(
-    (name) => `rust/ops/${name}.rs`,
-  );
+  const families = splitList(linesOf("families", read("rust/ops/mod.rs")).join(""));
+  const files = families.map((entry) => `rust/ops/${/\w+$/.exec(entry)[0]}.rs`);
   const texts = files.map(read);
   return texts.flatMap((text, family) => {
     // Where two families declare types of one name, a family means its own.
@@ -71,7 +70,8 @@ export function tableRows() {
         const name = camelCase(op.name);
         const isMethod = !namespace && RECEIVERS.includes(op.positional[0]?.rust);
         const place = { namespace, path: prefix + name, family, row: rows.length };
-        rows.push({ ...op, ...place, name, isMethod, doc: respell(doc) });
+        const isInLite = !families[family].startsWith("#[cfg");
+        rows.push({ ...op, ...place, name, isMethod, isInLite, doc: respell(doc) });
       } catch (cause) {
         throw new Error(`${files[family]}: ${cause.message}, in \`${line}\``, { cause });
       }

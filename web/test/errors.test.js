@@ -75,6 +75,7 @@ inChromium("errors", (test) => {
     await check.rejects(ww.npz.encode({ my_x: 1 }), 'npz.encode: `tensors["my_x"]` is 1, but must be a tensor');
     await check.rejects(ww.init({ backend: "cuda" }), /^init: `backend` is "cuda"/);
     await check.rejects(ww.init({ strct: true }), /^init: unknown option `strct`/);
+    await check.rejects(ww.sparse.coo(ww.ones([1]), [0], [5], [2, 2]), /^sparse.coo: `col` .* index 5/);
     await check.values(x.sum(), 21);
   });
 

@@ -12,11 +12,12 @@ pub use crate::{apply::Call, arguments::Argument, decode::Decode, failure::Resul
 /// An op's name, and the function that decodes its arguments and, if they are valid, calls it.
 pub type Row = (&'static str, fn(&mut Call) -> Option<crate::outcome::Outcome>);
 
-/// Declares each family's module, and lists their tables in `FAMILIES`.
+/// Declares each family's module, and lists their tables in `FAMILIES`. Those with a `cfg` come
+/// last, so that a family has one number in every build.
 macro_rules! families {
-    ($($family:ident,)*) => {
-        $(mod $family;)*
-        pub static FAMILIES: &[&[$crate::table::Row]] = &[$($family::OPS),*];
+    ($($(#[$only:meta])? $family:ident,)*) => {
+        $($(#[$only])? mod $family;)*
+        pub static FAMILIES: &[&[$crate::table::Row]] = &[$($(#[$only])? $family::OPS),*];
     };
 }
 
