@@ -1,12 +1,15 @@
 //! Results whose shape depends on data, so that a count must come back first.
 
 use std::fmt;
+use std::future::poll_fn;
+use std::mem::replace;
+use std::task::Poll;
 
 use warpweft_core::Site;
 use warpweft_core::backend::{Pending, Shareable};
 
 use crate::scope::{site_of, within};
-use crate::{DType, Device, Result, Tensor, current_device, with_device};
+use crate::{DType, Device, ErrorKind, Result, Tensor, current_device, with_device};
 
 /// The result of an op whose shape depends on data, such as `nonzero`.
 ///
@@ -35,9 +38,22 @@ impl<T: 'static> Deferred<T> {
         start: impl FnOnce(Steps) -> Result<Pending<T>>,
     ) -> Deferred<T> {
         let site = site_of(name);
-        let rest = within(site, || start(Steps { site, device: current_device()? }));
-        let result = async move { rest?.await };
-        Deferred(Box::pin(async move { result.await.map_err(|error| site.blame(error)) }))
+        Deferred::new(site, within(site, || start(Steps { site, device: current_device()? })))
+    }
+
+    /// A mistake in the call shows at the first poll, and one that only the data reveals never
+    /// does, even on the CPU. JavaScript throws the first kind, and rejects with the second.
+    fn new(site: Site, rest: Result<Pending<T>>) -> Deferred<T> {
+        Deferred(Box::pin(async move {
+            let error = match rest.map_err(|error| site.blame(error))?.await {
+                Ok(result) => return Ok(result),
+                Err(error) => site.blame(error),
+            };
+            if !matches!(error.kind(), ErrorKind::Traced) {
+                yield_once().await;
+            }
+            Err(error)
+        }))
     }
 
     /// Runs the body of an op, which returns a count and what to make once that is known.
@@ -54,12 +70,13 @@ impl<T: 'static> Deferred<T> {
         let started = within(site, || {
             body().map(|(count, finish)| (count.astype(DType::I32).read::<i32>(), finish))
         });
-        let result = async move {
-            let (count, finish) = started?;
-            let count = count.await?[0] as usize;
-            within(site, || finish(count))
-        };
-        Deferred(Box::pin(async move { result.await.map_err(|error| site.blame(error)) }))
+        let rest = started.map(|(count, finish)| -> Pending<T> {
+            Box::pin(async move {
+                let count = count.await?[0] as usize;
+                within(site, || finish(count))
+            })
+        });
+        Deferred::new(site, rest)
     }
 
     /// Blocks until the shape is known.
@@ -67,6 +84,17 @@ impl<T: 'static> Deferred<T> {
     pub fn wait(self) -> Result<T> {
         warpweft_core::runtime::block_on(self.0)
     }
+}
+
+fn yield_once() -> impl Future<Output = ()> {
+    let mut has_yielded = false;
+    poll_fn(move |context| {
+        if replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
 }
 
 impl<T> IntoFuture for Deferred<T> {
