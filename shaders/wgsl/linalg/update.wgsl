@@ -3,7 +3,8 @@
 // Layout:   the rows of all three are dealt to parts, each a product of its own.
 //           With is_lower, only sink's lower triangle is touched.
 // Dispatch: a workgroup for each tile of 64 by 64 results in each part. An
-//           invocation sums 4 by 4 of them, 16 apart each way.
+//           invocation sums 4 neighbouring rows of 4 columns that are 16 apart. So
+//           stores coalesce, and a short tile leaves whole subgroups idle.
 // Edges:    lines past an edge repeat the last, and their sums are dropped.
 // Numerics: adds the products in order, and then subtracts their sum.
 
@@ -17,7 +18,7 @@ struct Sizes {
 
 const INVOCATIONS = 256u;
 const TILE = 64u;
-const APART = vec4(0u, 16u, 32u, 48u);
+const FOUR = vec4(0u, 1u, 2u, 3u);
 // Steps of the inner axis that fit in workgroup memory.
 const DEPTH = SIDE / 2u;
 
@@ -37,10 +38,11 @@ struct Errand {
     slot: u32,
 }
 
-fn errand_for(operand: Block, first_row: u32, local: u32) -> Errand {
+// Lane n's four rows are first_rows + n * lane_stride.
+fn errand_for(operand: Block, first_rows: vec4<u32>, lane_stride: u32, local: u32) -> Errand {
     let along = vec2(local % DEPTH, local / DEPTH);
     let share = select(vec2(local / 16u, local % 16u), along, is_row_major(operand));
-    let rows = min(first_row + share.y + APART, vec4(operand.rows - 1u));
+    let rows = min(first_rows + share.y * lane_stride, vec4(operand.rows - 1u));
     let places = place(operand, 0u, share.x) + rows * operand.row_stride;
     return Errand(places, operand.column_stride, share.x, quad_slot(share.x, share.y));
 }
@@ -60,9 +62,11 @@ fn run(group: u32, local: u32) {
         a = transposed(a);
     }
     let b = transposed(dealt(matrix_of(params.rhs, batch), part, sizes.parts));
-    let for_a = errand_for(a, top, local);
-    let for_b = errand_for(b, left, local);
+    let for_a = errand_for(a, top + FOUR, 4u, local);
+    let for_b = errand_for(b, left + 16u * FOUR, 1u, local);
     let has_errands = local < 16u * DEPTH;
+    let first_row = top + local / 16u * 4u;
+    let steps = select(0u, DEPTH, first_row < a.rows);
 
     var sums: array<Quad, 4>;
     // The loads for one turn are in flight while the turn before is multiplied.
@@ -77,7 +81,7 @@ fn run(group: u32, local: u32) {
             let at = for_b.places + k * for_b.stride;
             next_b = quad_of(read_rhs(at.x), read_rhs(at.y), read_rhs(at.z), read_rhs(at.w));
         }
-        for (var depth = 0u; depth < min(k, DEPTH); depth++) {
+        for (var depth = 0u; depth < min(k, steps); depth++) {
             let down = lhs_quads[quad_slot(depth, local / 16u)];
             let across = rhs_quads[quad_slot(depth, local % 16u)];
             sums[0] = add_multiple(sums[0], quad_at(down, 0u), across);
@@ -94,8 +98,8 @@ fn run(group: u32, local: u32) {
     }
 
     let c = dealt(matrix_of(params.sink, batch), part, sizes.parts);
-    let columns = left + local % 16u + APART;
-    for (var row = top + local / 16u; row < min(top + TILE, c.rows); row += 16u) {
+    let columns = left + local % 16u + 16u * FOUR;
+    for (var row = first_row; row < min(first_row + 4u, c.rows); row++) {
         let end = select(c.columns, min(c.columns, row + 1u), sizes.is_lower != 0u);
         if columns.x < end {
             // No other invocation's element is read, even to be dropped.
