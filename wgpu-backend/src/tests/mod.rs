@@ -5,6 +5,7 @@
 mod accuracy;
 mod elementwise;
 mod failures;
+mod linalg;
 mod matmul;
 mod numbers;
 mod operations;
