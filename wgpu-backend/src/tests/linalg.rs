@@ -5,18 +5,26 @@ use warpweft_core::kernel::{Binding, Step};
 use warpweft_core::routine::{Call, Linalg, Problem, Routine};
 use warpweft_shaders::{Job, Target, generate};
 
-fn job(problem: Problem, [batch, rows, columns]: [u64; 3]) -> Result<Job, String> {
+fn job(problem: Problem, shape: [u64; 3]) -> Result<Job, String> {
+    job_on(&Target::BASELINE, problem, shape)
+}
+
+fn job_on(
+    target: &Target,
+    problem: Problem,
+    [batch, rows, columns]: [u64; 3],
+) -> Result<Job, String> {
     let linalg = Linalg { batch, rows, columns, problem };
     let binding = |each: u64| Binding { dtype: DType::F32, len: batch * each };
     let output = binding(linalg.results());
     let mut inputs = vec![binding(rows * columns)];
     inputs.extend(matches!(problem, Problem::TriangularSolve { .. }).then_some(output));
     let call = Call { routine: Routine::Linalg(linalg), inputs, output };
-    generate(&Step::Routine(call), &Target::BASELINE)
+    generate(&Step::Routine(call), target)
 }
 
 /// Each problem on a square matrix, with the most dispatches that 1024 rows may take.
-fn problems(size: u64) -> [(Problem, usize); 5] {
+fn problems(size: u64) -> [(Problem, usize); 9] {
     let solve = |right_sides| Problem::TriangularSolve {
         right_sides,
         is_lower: false,
@@ -29,6 +37,10 @@ fn problems(size: u64) -> [(Problem, usize); 5] {
         (solve(size), 64),
         (Problem::Lu, 129),
         (Problem::Qr { q_columns: size }, 281),
+        (Problem::Eigh { has_vectors: false }, 1026),
+        (Problem::Eigh { has_vectors: true }, 1178),
+        (Problem::Svd { has_vectors: false }, 2051),
+        (Problem::Svd { has_vectors: true }, 2310),
     ]
 }
 
@@ -58,4 +70,16 @@ fn lu_names_its_limit_on_rows() {
         job(Problem::Lu, [1, (1 << 20) + 1, 2]).unwrap_err(),
         "1048577 rows are over the limit of 1048576 for an LU factorisation"
     );
+}
+
+#[test]
+fn eigh_and_svd_name_their_limit_on_rows() {
+    for problem in [Problem::Eigh { has_vectors: false }, Problem::Svd { has_vectors: false }] {
+        let roomy = Target { binding_bytes: 1 << 31, ..Target::BASELINE };
+        job_on(&roomy, problem, [1, 8192, 8192]).unwrap();
+        assert_eq!(
+            job_on(&roomy, problem, [1, 8193, 8193]).unwrap_err(),
+            "8193 rows are over the limit of 8192 for eigh and svd"
+        );
+    }
 }

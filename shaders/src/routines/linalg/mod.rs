@@ -8,6 +8,7 @@ mod launcher;
 mod lu;
 mod qr;
 mod scalar;
+mod spectral;
 mod stack;
 mod triangular;
 
@@ -19,8 +20,9 @@ use stack::Stack;
 
 pub fn generate(linalg: &Linalg, call: &Call) -> Result<Job, String> {
     let Linalg { batch, rows, columns, problem } = *linalg;
+    let dtype = scalar::dtype_of(linalg, call);
     let mut job = Job::default();
-    let on = &mut Launcher::new(&mut job, scalar::dtype_of(linalg, call), batch);
+    let on = &mut Launcher::new(&mut job, dtype, batch);
     let a = Stack::new(Slot::Input(0), rows, columns);
     let result = |start, rows, columns| {
         Stack::new(Slot::Output(0), rows, columns).placed(start, linalg.results())
@@ -45,7 +47,9 @@ pub fn generate(linalg: &Linalg, call: &Call) -> Result<Job, String> {
             let r = result(rows * q_columns, rows.min(columns), columns);
             qr::factor(on, a, result(0, rows, q_columns), r)
         }
-        Problem::Eigh { .. } | Problem::Svd { .. } => Err(format!("it has no shader for {linalg}")),
+        Problem::Eigh { has_vectors } | Problem::Svd { has_vectors } => {
+            return spectral::generate(linalg, dtype, has_vectors);
+        }
     }?;
     Ok(job)
 }

@@ -2,7 +2,6 @@
 
 alias Real = f64;
 
-const EPSILON = 2.220446049250313e-16lf;
 const MAX_EXPONENT = 1023i;
 
 fn real_nan() -> Real { return nan_f64(); }

@@ -4,8 +4,6 @@
 
 alias Real = f32;
 
-// The gap between 1 and the next number.
-const EPSILON = 0x1p-23f;
 const MAX_EXPONENT = 127i;
 
 fn real_nan() -> Real { return nan_f32(); }
