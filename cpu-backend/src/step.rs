@@ -33,7 +33,10 @@ impl CpuStep {
     }
 
     pub fn uses_rayon(&self) -> bool {
-        matches!(self, CpuStep::Fused(fused) if fused.uses_rayon())
+        match self {
+            CpuStep::Fused(fused) => fused.uses_rayon(),
+            CpuStep::Routine(routine) => routine.uses_rayon(),
+        }
     }
 
     pub fn run(&self, machine: &Machine, launch: &Launch<'_>, batch: &Batch<'_>) -> Result<()> {

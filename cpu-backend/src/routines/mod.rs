@@ -2,6 +2,8 @@
 
 mod fft;
 mod filter;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod nonzero;
 mod scan;
 mod scatter;
@@ -21,6 +23,11 @@ use crate::{Machine, failure};
 pub trait Runnable: Shareable {
     /// Fills `output`. Each slice is exactly its binding, and aligned for its type.
     fn run(&self, machine: &Machine, inputs: &[&[u8]], output: &mut [u8]) -> Result<()>;
+
+    /// Whether it must run within the backend's pool, since a library under it uses rayon.
+    fn uses_rayon(&self) -> bool {
+        false
+    }
 }
 
 pub struct RoutineStep {
@@ -39,9 +46,16 @@ impl RoutineStep {
             Routine::Search(search) => sort::prepare_search(search, call),
             Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),
             Routine::Fft(fft) => fft::prepare(fft, call, level),
+            #[cfg(feature = "linalg")]
+            Routine::Linalg(linalg) => linalg::prepare(linalg, call),
+            #[cfg(not(feature = "linalg"))]
             Routine::Linalg(_) => Err(failure("this build has no linear algebra")),
         }?;
         Ok(RoutineStep { call: call.clone(), runnable })
+    }
+
+    pub fn uses_rayon(&self) -> bool {
+        self.runnable.uses_rayon()
     }
 
     #[allow(unsafe_code, reason = "turns checked buffers into slices")]
