@@ -31,6 +31,8 @@ mod files;
 pub mod gpu;
 mod grad;
 pub mod image;
+#[cfg(feature = "linalg")]
+pub mod linalg;
 pub mod nn;
 #[cfg(feature = "npz")]
 pub mod npz;

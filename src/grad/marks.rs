@@ -7,6 +7,7 @@ use std::sync::Arc;
 use warpweft_core::Site;
 use warpweft_core::graph::{Mark, Node};
 
+use super::tape::BITS;
 use super::tensors::{Tensors, from_list, into_list};
 use crate::ops::complex::arithmetic::each_part;
 use crate::scope::{current_site, op, site_of};
@@ -27,8 +28,8 @@ impl<F: Fn(Vec<Tensor>, Tensor, Tensor) -> Vec<Tensor> + Shareable> Backward for
 pub(super) enum Rule {
     /// The value is a constant.
     Stop,
-    /// This call has no gradient.
-    Missing(Site),
+    /// This call has no gradient, for this reason.
+    Missing(Site, &'static str),
     Slope(Slope),
     Slopes(Slopes),
     /// The user's rule, made by this call.
@@ -93,7 +94,12 @@ impl Tensor {
 
     /// Makes a gradient through this value an error, in the name of the current op.
     pub(crate) fn without_gradient(self) -> Tensor {
-        self.ruled([], || Rule::Missing(current_site()))
+        self.without_gradient_since(BITS)
+    }
+
+    /// [`Tensor::without_gradient`], for another `reason` than that it works on bits.
+    pub(crate) fn without_gradient_since(self, reason: &'static str) -> Tensor {
+        self.ruled([], || Rule::Missing(current_site(), reason))
     }
 }
 

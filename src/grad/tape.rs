@@ -42,7 +42,7 @@ enum Flow {
 }
 
 const NO_RULE: &str = "it has no rule";
-const BITS: &str = "it works on the bits of floats";
+pub(super) const BITS: &str = "it works on the bits of floats";
 const CAPTURED: &str = "its function captures a tensor that depends on an argument";
 
 struct Cotangent {
@@ -137,7 +137,7 @@ impl Tape {
             _ if dtype == DType::Bool => Flow::Constant,
             Op::Mark(mark) => match *Rule::of(mark) {
                 Rule::Stop => Flow::Constant,
-                Rule::Missing(site) => blocked(site, BITS),
+                Rule::Missing(site, reason) => blocked(site, reason),
                 Rule::Custom(site, _) if self.joint_flow(&inputs[..1]) != Flow::Constant => {
                     Flow::Blocked(site, CAPTURED)
                 }

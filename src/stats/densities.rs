@@ -16,7 +16,7 @@ use crate::{DType, Operand, Result, Shape, Tensor, special};
 const LARGE_COUNT: f64 = 64.0;
 
 /// The type of the result, and the operands in the type that it is computed in.
-fn as_floats<const N: usize>(operands: [Operand; N]) -> Result<(DType, [Tensor; N])> {
+pub(super) fn as_floats<const N: usize>(operands: [Operand; N]) -> Result<(DType, [Tensor; N])> {
     let common = operands.iter().try_fold(DType::Bool, |dtype, it| it.promote(dtype))?;
     let dtype = inexact(refuse_complex(common)?);
     let convert = |it: Operand| it.to_node(&it.broadcast_shape(&Shape::scalar())?, widened(dtype));

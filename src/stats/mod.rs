@@ -2,12 +2,16 @@
 
 mod densities;
 mod moments;
+#[cfg(feature = "linalg")]
+mod multivariate;
 mod nan;
 mod quantile;
 mod rank;
 
 pub use densities::*;
 pub use moments::*;
+#[cfg(feature = "linalg")]
+pub use multivariate::*;
 pub use nan::*;
 pub use quantile::{
     QuantileMethod, QuantileOptions, Quantiles, median, nanmedian, nanquantile, nanquantile_with,

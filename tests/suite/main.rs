@@ -21,6 +21,8 @@ mod gradients;
 mod iir;
 mod image;
 mod known_faults;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod nn;
 mod onnx;
 mod padding;

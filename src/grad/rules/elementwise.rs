@@ -79,6 +79,6 @@ pub(super) fn marked(pull: &Pull, mark: &Mark) -> Option<Shares> {
     match *Rule::of(mark) {
         Rule::Slope(slope) => Some(by_slope(pull, 1, slope)),
         Rule::Slopes(slopes) => Some(by_slopes(pull, 1, slopes)),
-        Rule::Stop | Rule::Missing(_) | Rule::Custom(..) => None,
+        Rule::Stop | Rule::Missing(..) | Rule::Custom(..) => None,
     }
 }

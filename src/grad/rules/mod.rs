@@ -8,6 +8,8 @@ pub(super) mod elementwise;
 mod filter;
 mod folds;
 mod fourier;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod products;
 mod scatter;
 mod views;
@@ -106,6 +108,9 @@ pub(super) fn apply(pull: &Pull) -> Result<Shares> {
             Routine::Scatter(routine) => scatter::scatter(pull, routine),
             Routine::Fft(fft) => fourier::fft(pull, fft),
             Routine::Filter(routine) => filter::filter(pull, routine),
+            #[cfg(feature = "linalg")]
+            Routine::Linalg(routine) => linalg::linalg(pull, routine),
+            #[cfg(not(feature = "linalg"))]
             Routine::Linalg(_) => no_rule(),
             // These give positions. While it is differentiated, `sort` gathers by them.
             Routine::Sort(_) | Routine::Search(_) | Routine::Nonzero(_) => no_rule(),

@@ -1,6 +1,8 @@
 //! Gradients, against central differences in `f64` and against results worked out by hand.
 
 mod elementwise;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod random;
 mod structured;
 mod transforms;

@@ -74,6 +74,17 @@ fn report(what: &str, why: impl std::fmt::Display) {
     std::io::stderr().write_all(line.as_bytes()).expect("stderr is open");
 }
 
+/// Whether `WARPWEFT_LARGE=1` asks for the sizes that are too slow for every run. If not, the
+/// test reports once that it skipped them.
+pub fn is_large_run() -> bool {
+    thread_local!(static HAS_REPORTED: Cell<bool> = const { Cell::new(false) });
+    let is_large = std::env::var_os("WARPWEFT_LARGE").is_some_and(|value| value == "1");
+    if !is_large && !HAS_REPORTED.replace(true) {
+        report("SKIPPED the large sizes of", "WARPWEFT_LARGE is not 1");
+    }
+    is_large
+}
+
 /// The backends that a value of `WARPWEFT_REQUIRE` lists.
 fn required(list: &str) -> Result<Vec<Backend>> {
     list.split(',').filter(|name| !name.trim().is_empty()).map(str::parse).collect()
