@@ -10,7 +10,7 @@ export const read = (path) => readFileSync(new URL(path, web), "utf8").replaceAl
 export const camelCase = (name) => name.replace(/_(.?)/g, (_, letter) => letter.toUpperCase());
 
 /** The library's modules of free functions, each of which is a namespace in JavaScript. */
-export const NAMESPACES = ["fft", "image", "nn", "random", "signal", "sparse", "special", "stats"];
+export const NAMESPACES = ["fft", "image", "linalg", "nn", "random", "signal", "sparse", "special", "stats"];
 
 const summary = (comment) =>
   comment

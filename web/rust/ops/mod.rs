@@ -26,6 +26,10 @@ families! {
     sparse,
     special,
     stats,
+    #[cfg(feature = "linalg")]
+    linalg,
+    #[cfg(feature = "linalg")]
+    multivariate,
 }
 
 /// The axes of a reduction: all, unless some are given.

@@ -1,0 +1,46 @@
+export default {
+  cholesky: ({ linalg }, a) => linalg.cholesky(a),
+  cholesky_upper: ({ linalg }, a) => linalg.cholesky(a, { upper: true }),
+  cho_solve: ({ linalg }, factor, b) => linalg.choSolve(factor, b),
+  cho_solve_upper: ({ linalg }, factor, b) => linalg.choSolve(factor, b, { upper: true }),
+  solve_triangular: ({ linalg }, a, b) => linalg.solveTriangular(a, b),
+  solve_lower_adjoint: ({ linalg }, a, b) =>
+    linalg.solveTriangular(a, b, { lower: true, trans: "C", unitDiagonal: true }),
+  lu: ({ linalg }, a) => linalg.lu(a),
+  lu_factor: ({ linalg }, a) => linalg.luFactor(a),
+  lu_solve: ({ linalg }, a, b) => {
+    const { lu, permutation } = linalg.luFactor(a);
+    return linalg.luSolve(lu, permutation, b);
+  },
+  qr: ({ linalg }, a) => linalg.qr(a),
+  qr_r: ({ linalg }, a) => linalg.qr(a, { mode: "r" }).r,
+  eigh: ({ linalg }, a) => linalg.eigh(a),
+  eigvalsh: ({ linalg }, a) => linalg.eigvalsh(a),
+  svd: ({ linalg }, a) => linalg.svd(a, { fullMatrices: false }),
+  svdvals: ({ linalg }, a) => linalg.svdvals(a),
+  solve: ({ linalg }, a, b) => linalg.solve(a, b),
+  inv: ({ linalg }, a) => linalg.inv(a),
+  det: ({ linalg }, a) => linalg.det(a),
+  slogdet: ({ linalg }, a) => linalg.slogdet(a),
+  lstsq: ({ linalg }, a, b) => linalg.lstsq(a, b, { rtol: 1e-5 }),
+  pinv: ({ linalg }, a) => linalg.pinv(a, { rtol: 1e-5 }),
+  matrix_rank: ({ linalg }, a) => linalg.matrixRank(a),
+  matrix_powers: ({ linalg }, a) => [0, 5].map((n) => linalg.matrixPower(a, n)),
+  inverse_cube: ({ linalg }, a) => linalg.matrixPower(a, -3),
+  vector_norms: ({ linalg }, x) =>
+    [2, 1, 0, Infinity, -Infinity, 3, -1.5].map((ord) => linalg.vectorNorm(x, { axis: -1, ord })),
+  matrix_norms: ({ linalg }, a) => ["fro", "nuc", 1, -2, Infinity].map((ord) => linalg.matrixNorm(a, { ord })),
+  norms: ({ linalg }, x) => [linalg.norm(x), linalg.norm(x, { ord: 1, axis: [2, 0], keepdims: true })],
+  cond: ({ linalg }, a) => linalg.cond(a),
+  cond_1: ({ linalg }, a) => linalg.cond(a, { ord: 1 }),
+  cross: ({ linalg }, x, y) => linalg.cross(x, y, { axis: -2 }),
+  diagonals: ({ linalg }, a) => [linalg.diagonal(a, { offset: 1 }), linalg.trace(a, { offset: -1 })],
+  products: ({ linalg }, x, y) => [
+    linalg.matmul(x, y),
+    linalg.matrixTranspose(x),
+    linalg.outer(y.take(0, { axis: 0 }), y.take(1, { axis: 0 })),
+    linalg.tensordot(x, y, { axes: 1 }),
+    linalg.vecdot(x, y),
+  ],
+  multi_normal: ({ stats }, x, mean, factor) => stats.multiNormalCholeskyLpdf(x, mean, factor),
+};
