@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
+import scipy.linalg
 from numpy.typing import NDArray
 
 # NumPy or jax.numpy, and an array of either.
@@ -17,8 +18,8 @@ Array = Any
 @dataclass(frozen=True)
 class Workload:
     compute: Callable[..., Array]
-    # The shape and the range of each input.
-    inputs: list[tuple[tuple[int, ...], float, float]]
+    # The shape and the range of each input, whose ends are numbers or arrays.
+    inputs: list[tuple[tuple[int, ...], Any, Any]]
     read_back: bool = False
     # Each pair of values along the last axis makes one, if this is complex.
     dtype: type[np.generic] = np.float32
@@ -62,6 +63,13 @@ def sgemm(xp: Module, a: Array, b: Array) -> Array:
     return a @ b
 
 
+def cholesky(xp: Module, a: Array) -> Array:
+    if xp is np:
+        # The transpose is in LAPACK's order already.
+        return scipy.linalg.cholesky(a.T, check_finite=False).T
+    return xp.linalg.cholesky(a, symmetrize_input=False)
+
+
 def fft(xp: Module, x: Array) -> Array:
     return scipy.fft.fft(x, workers=os.cpu_count()) if xp is np else xp.fft.fft(x)
 
@@ -79,6 +87,7 @@ def tiny(xp: Module, a: Array, b: Array) -> Array:
 
 
 OPTIONS = (1 << 22,)
+DOMINANT = 64 * np.eye(1024)
 WORKLOADS = {
     "black-scholes": Workload(
         black_scholes, [(OPTIONS, 5, 30), (OPTIONS, 1, 100), (OPTIONS, 0.25, 10)]
@@ -87,6 +96,9 @@ WORKLOADS = {
     "n-body": Workload(n_body, [((2048,), -1, 1)] * 3),
     "heat": Workload(heat, [((2048, 2048), 0, 1)]),
     "sgemm": Workload(sgemm, [((1024, 1024), -1, 1)] * 2),
+    "cholesky": Workload(
+        cholesky, [((1024, 1024), DOMINANT - 1, DOMINANT + 1)], eager_peer="SciPy"
+    ),
     "fft": Workload(
         fft, [((256, 2 * 4096), -1, 1)], dtype=np.complex64, eager_peer="SciPy"
     ),

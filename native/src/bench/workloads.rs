@@ -9,12 +9,13 @@ use crate::random::uniform;
 /// A name, and what sets the workload up with its work multiplied by a scale.
 pub type Workload = (&'static str, fn(usize) -> Instance);
 
-pub const WORKLOADS: [Workload; 9] = [
+pub const WORKLOADS: [Workload; 10] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
     ("heat", heat),
     ("sgemm", sgemm),
+    ("cholesky", cholesky),
     ("fft", fft),
     ("sort", sort),
     ("cumsum", cumsum),
@@ -138,6 +139,31 @@ fn sgemm(scale: usize) -> Instance {
             (0..side).map(|k| lhs[i / side * side + k] * rhs[k * side + i % side]).sum()
         }),
         atol: 1e-4 * (side as f64 / 1024.0),
+    }
+}
+
+/// Below its diagonal the factor is an outer product, so its square takes no cubic loop to make.
+fn cholesky(scale: usize) -> Instance {
+    let side = side_for(1024, scale, 3);
+    let [down, along] = [1, 2].map(|seed| input(seed, [side], -1.0..1.0).1);
+    let (_, diagonal) = input(3, [side], (side as f32).sqrt()..(side as f32).sqrt() * 2.0);
+    let (mut values, mut earlier) = (vec![0.0; side * side], 0.0);
+    for j in 0..side {
+        for i in j..side {
+            let last = if i == j { diagonal[j] } else { down[i] * along[j] };
+            let value = (down[i] * down[j] * earlier + last * diagonal[j]) as f32;
+            (values[i * side + j], values[j * side + i]) = (value, value);
+        }
+        earlier += along[j] * along[j];
+    }
+    let a = Tensor::from_vec(values, [side, side]);
+    Instance {
+        call: Box::new(move || Ok(vec![warpweft::linalg::cholesky(&a)])),
+        expected: Box::new(move |_, at| match (at / side, at % side) {
+            (i, j) if i == j => diagonal[i],
+            (i, j) => f64::from(i > j) * down[i] * along[j],
+        }),
+        atol: 1e-5,
     }
 }
 
