@@ -116,7 +116,8 @@ impl Graph {
         let inputs: Vec<_> = node.inputs.iter().map(|&slot| values[slot?].as_ref()).collect();
         let is_from_host = node.operator.reads_only_shapes
             || inputs.iter().flatten().all(|input| input.is_on_host);
-        let call = Call { opset: self.opset, attributes: &node.attributes, inputs };
+        let outputs = node.outputs.len();
+        let call = Call { opset: self.opset, attributes: &node.attributes, inputs, outputs };
         let results = (node.operator.lower)(&call)?;
         if node.outputs.len() > results.len() {
             let (got, needed) = (node.outputs.len(), results.len());

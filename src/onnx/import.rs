@@ -149,6 +149,8 @@ impl Importer<'_> {
         Ok(match (proto.r#type(), &proto.t, &proto.sparse_tensor) {
             (AttributeType::Float, ..) => Attribute::Float(proto.f),
             (AttributeType::Int, ..) => Attribute::Int(proto.i),
+            (AttributeType::String, ..) => Attribute::String(proto.texts().collect()),
+            (AttributeType::Strings, ..) => Attribute::Strings(proto.texts().collect()),
             (AttributeType::Floats, ..) => Attribute::Floats(proto.floats.clone()),
             (AttributeType::Ints, ..) => Attribute::Ints(proto.ints.clone()),
             (AttributeType::Tensor, Some(tensor), _) => {

@@ -63,16 +63,28 @@ pub struct AttributeProto {
     pub f: f32,
     #[prost(int64, tag = "3")]
     pub i: i64,
+    #[prost(bytes = "vec", tag = "4")]
+    pub s: Vec<u8>,
     #[prost(message, optional, boxed, tag = "5")]
     pub t: Option<Box<TensorProto>>,
     #[prost(float, repeated, tag = "7")]
     pub floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
     pub ints: Vec<i64>,
+    #[prost(bytes = "vec", repeated, tag = "9")]
+    pub strings: Vec<Vec<u8>>,
     #[prost(enumeration = "AttributeType", tag = "20")]
     pub r#type: i32,
     #[prost(message, optional, boxed, tag = "22")]
     pub sparse_tensor: Option<Box<SparseTensor>>,
+}
+
+impl AttributeProto {
+    /// The string, or the strings, that it holds.
+    pub fn texts(&self) -> impl Iterator<Item = String> {
+        let single = (self.r#type() == AttributeType::String).then_some(&self.s);
+        single.into_iter().chain(&self.strings).map(|text| String::from_utf8_lossy(text).into())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, prost::Enumeration)]
@@ -80,9 +92,11 @@ pub enum AttributeType {
     Undefined = 0,
     Float = 1,
     Int = 2,
+    String = 3,
     Tensor = 4,
     Floats = 6,
     Ints = 7,
+    Strings = 8,
     SparseTensor = 11,
 }
 

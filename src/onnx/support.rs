@@ -26,8 +26,15 @@ pub fn check(graph: &GraphProto, opset: Option<i64>) -> Result<()> {
         for attribute in &node.attribute {
             if !operator.attributes.contains(&&*attribute.name) {
                 features.insert(format!("the attribute {} of {}", attribute.name, operator.name));
-            } else if operator.type_attribute == Some(&attribute.name) {
-                features.extend(element_type(attribute.i).err());
+            } else if operator.type_attributes.contains(&&*attribute.name) {
+                // 0 leaves the type to the operator.
+                features.extend(element_type(attribute.i).err().filter(|_| attribute.i != 0));
+            }
+            for (name, known) in operator.choices.iter().filter(|(name, _)| *name == attribute.name)
+            {
+                let unknown = attribute.texts().filter(|text| !known.contains(&&**text));
+                features
+                    .extend(unknown.map(|text| format!("{text:?} as {name} of {}", operator.name)));
             }
         }
     }

@@ -52,20 +52,31 @@ impl Value {
         }
     }
 
-    /// The elements of a value that is on the host, as lengths, positions or axes.
-    pub fn integers(&self) -> Result<Vec<i64>> {
+    /// The elements of a short list that is on the host.
+    fn numbers(&self) -> Result<Vec<Number>> {
         let node = self.tensor.node()?;
-        let (shape, dtype) = (node.shape().clone(), node.dtype());
+        let shape = node.shape().clone();
         if shape.len() > 1 || shape.size() > SMALL {
             return Err(ErrorKind::Shape { shape, needed: "a short list".into() }.into());
         }
+        match node.as_scalar() {
+            Some(number) => Ok(vec![number; shape.size() as usize]),
+            None => Ok(compute_on_host(&self.tensor)?.numbers().collect()),
+        }
+    }
+
+    /// The elements of a value that is on the host, as lengths, positions or axes.
+    pub fn integers(&self) -> Result<Vec<i64>> {
+        let dtype = self.tensor.dtype()?;
         let integer = |number| match number {
             Number::Int(value) => Ok(i64::try_from(value).unwrap_or(i64::MAX)),
             _ => Err(ErrorKind::DType { dtype, needed: "integers" }.into()),
         };
-        match node.as_scalar() {
-            Some(number) => Ok(vec![integer(number)?; shape.size() as usize]),
-            None => compute_on_host(&self.tensor)?.numbers().map(integer).collect(),
-        }
+        self.numbers()?.into_iter().map(integer).collect()
+    }
+
+    /// The elements of a value that is on the host, as scales or thresholds.
+    pub fn reals(&self) -> Result<Vec<f64>> {
+        Ok(self.numbers()?.into_iter().map(Number::to_f64).collect())
     }
 }

@@ -2,15 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use crate::axes::resolve_axis;
+use crate::onnx::tensors::element_type;
+use crate::onnx::unsupported;
 use crate::onnx::value::Value;
-use crate::{Error, ErrorKind, Result, Tensor};
+use crate::{DType, Error, ErrorKind, Result, Tensor};
 
 #[derive(Debug)]
 pub enum Attribute {
     Float(f32),
     Int(i64),
+    String(String),
     Floats(Vec<f32>),
     Ints(Vec<i64>),
+    Strings(Vec<String>),
     Tensor(Tensor),
     /// Of a kind that no lowering reads.
     Other,
@@ -18,11 +23,14 @@ pub enum Attribute {
 
 pub type Attributes = BTreeMap<String, Attribute>;
 
+#[allow(dead_code)]
 pub struct Call<'a> {
     pub opset: i64,
     pub attributes: &'a Attributes,
     /// `None` where an optional one is left out.
     pub inputs: Vec<Option<&'a Value>>,
+    /// How many outputs the node has, counting optional ones that are left out before the last.
+    pub outputs: usize,
 }
 
 /// The graph fills in which node it is.
@@ -41,7 +49,9 @@ pub fn to_axis(axis: i64) -> isize {
     isize::try_from(axis).unwrap_or(isize::MAX)
 }
 
-impl Call<'_> {
+// Until every operator family is there.
+#[allow(dead_code)]
+impl<'a> Call<'a> {
     fn value(&self, position: usize) -> Option<&Value> {
         *self.inputs.get(position)?
     }
@@ -77,7 +87,7 @@ impl Call<'_> {
         &self,
         name: &'static str,
         needed: &'static str,
-        read: fn(&Attribute) -> Option<T>,
+        read: fn(&'a Attribute) -> Option<T>,
     ) -> Result<Option<T>> {
         let checked =
             |found| read(found).ok_or_else(|| bad_node(format!("`{name}` is not {needed}")));
@@ -107,6 +117,45 @@ impl Call<'_> {
             Attribute::Ints(values) => Some(values.clone()),
             _ => None,
         })
+    }
+
+    pub fn floats(&self, name: &'static str) -> Result<Option<Vec<f32>>> {
+        self.attribute(name, "a list of floats", |found| match found {
+            Attribute::Floats(values) => Some(values.clone()),
+            _ => None,
+        })
+    }
+
+    pub fn string(&self, name: &'static str) -> Result<Option<&'a str>> {
+        self.attribute(name, "a string", |found| match found {
+            Attribute::String(text) => Some(&**text),
+            _ => None,
+        })
+    }
+
+    pub fn strings(&self, name: &'static str) -> Result<Option<&'a [String]>> {
+        self.attribute(name, "a list of strings", |found| match found {
+            Attribute::Strings(texts) => Some(&**texts),
+            _ => None,
+        })
+    }
+
+    /// The element type that an attribute names.
+    pub fn element_type(&self, name: &'static str) -> Result<Option<DType>> {
+        self.int(name)?.map(element_type).transpose().map_err(|name| unsupported([name]))
+    }
+
+    /// The attribute `axis`, as a position among the first input's axes.
+    pub fn axis(&self, default: i64) -> Result<usize> {
+        resolve_axis(to_axis(self.int("axis")?.unwrap_or(default)), self.input(0)?.ndim()?)
+    }
+
+    /// [`Call::integers`] for numbers of any type.
+    pub fn reals(&self, name: &'static str, position: usize) -> Result<Option<Vec<f64>>> {
+        match self.value(position) {
+            Some(input) => input.reals().map(Some),
+            None => Ok(self.floats(name)?.map(|list| list.into_iter().map(f64::from).collect())),
+        }
     }
 
     /// A list that is the input at `position`, or in older opsets the attribute `name`. The

@@ -1,20 +1,33 @@
 //! Operators on each element. A result has its first input's type, except a `Cast`'s.
 
 use super::call::required;
-use super::{Call, Lowered};
-use crate::onnx::tensors::element_type;
-use crate::onnx::unsupported;
+use super::{Call, Lowered, Operator, operator};
 use crate::{DType, Result, Tensor, bf16, f16};
 
-pub fn add(call: &Call) -> Lowered {
+pub const OPERATORS: &[Operator] = &[
+    operator("Add", 2, add),
+    operator("Cast", 1, cast)
+        .attributes(&["to", "saturate", "round_mode"])
+        .type_attributes(&["to"])
+        .choices(&[("round_mode", &["up", "down", "nearest"])]),
+    operator("Clip", 3, clip).attributes(&["min", "max"]),
+    operator("Div", 2, div),
+    operator("Erf", 1, erf),
+    operator("Mul", 2, mul),
+    operator("Pow", 2, pow),
+    operator("Sqrt", 1, sqrt),
+    operator("Sub", 2, sub),
+];
+
+fn add(call: &Call) -> Lowered {
     call.pair().map(|(a, b)| vec![a + b])
 }
 
-pub fn sub(call: &Call) -> Lowered {
+fn sub(call: &Call) -> Lowered {
     call.pair().map(|(a, b)| vec![a - b])
 }
 
-pub fn mul(call: &Call) -> Lowered {
+fn mul(call: &Call) -> Lowered {
     call.pair().map(|(a, b)| vec![a * b])
 }
 
@@ -23,12 +36,12 @@ pub fn truncated_quotient(a: &Tensor, b: &Tensor) -> Tensor {
     (a - a.fmod(b)).floor_divide(b)
 }
 
-pub fn div(call: &Call) -> Lowered {
+fn div(call: &Call) -> Lowered {
     let (a, b) = call.pair()?;
     Ok(vec![if a.dtype()?.is_float() { a / b } else { truncated_quotient(a, b) }])
 }
 
-pub fn pow(call: &Call) -> Lowered {
+fn pow(call: &Call) -> Lowered {
     let (base, exponent) = (call.input(0)?, call.input(1)?);
     let dtype = base.dtype()?;
     let working = match exponent.dtype()? {
@@ -46,22 +59,21 @@ fn in_own_type(call: &Call, function: fn(&Tensor) -> Tensor) -> Lowered {
     Ok(vec![function(x).astype(x.dtype()?)])
 }
 
-pub fn sqrt(call: &Call) -> Lowered {
+fn sqrt(call: &Call) -> Lowered {
     in_own_type(call, Tensor::sqrt)
 }
 
-pub fn erf(call: &Call) -> Lowered {
+fn erf(call: &Call) -> Lowered {
     in_own_type(call, Tensor::erf)
 }
 
 /// `saturate` and `round_mode` affect only the 8-bit floats, which are refused at load.
-pub fn cast(call: &Call) -> Lowered {
-    let to = element_type(required("to", call.int("to")?)?).map_err(|name| unsupported([name]))?;
-    Ok(vec![call.input(0)?.astype(to)])
+fn cast(call: &Call) -> Lowered {
+    Ok(vec![call.input(0)?.astype(required("to", call.element_type("to")?)?)])
 }
 
 /// A float bound that is left out is the largest finite value, so infinities are clipped too.
-pub fn clip(call: &Call) -> Lowered {
+fn clip(call: &Call) -> Lowered {
     call.require_one_type()?;
     let x = call.input(0)?;
     let dtype = x.dtype()?;

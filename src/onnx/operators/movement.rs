@@ -1,14 +1,26 @@
 //! Operators that pick and rearrange elements.
 
 use super::call::{bad_node, required, to_axis};
-use super::{Call, Lowered};
+use super::{Call, Lowered, Operator, operator};
 use crate::{Axes, SliceItem, Tensor};
 
-pub fn identity(call: &Call) -> Lowered {
+pub const OPERATORS: &[Operator] = &[
+    operator("Concat", usize::MAX, concat).attributes(&["axis"]),
+    operator("Gather", 2, gather).attributes(&["axis"]),
+    operator("Identity", 1, identity),
+    operator("Reshape", 2, reshape).attributes(&["allowzero"]).shape_operands(&[1]),
+    operator("Slice", 5, slice)
+        .attributes(&["starts", "ends", "axes"])
+        .shape_operands(&[1, 2, 3, 4]),
+    operator("Transpose", 1, transpose).attributes(&["perm"]),
+    operator("Unsqueeze", 2, unsqueeze).attributes(&["axes"]).shape_operands(&[1]),
+];
+
+fn identity(call: &Call) -> Lowered {
     Ok(vec![call.input(0)?.clone()])
 }
 
-pub fn reshape(call: &Call) -> Lowered {
+fn reshape(call: &Call) -> Lowered {
     let x = call.input(0)?;
     let (own, mut dims) = (x.shape()?, required("shape", call.integers("shape", 1)?)?);
     if !call.flag("allowzero", false)? {
@@ -20,26 +32,26 @@ pub fn reshape(call: &Call) -> Lowered {
     Ok(vec![x.reshape(dims)])
 }
 
-pub fn unsqueeze(call: &Call) -> Lowered {
+fn unsqueeze(call: &Call) -> Lowered {
     Ok(vec![call.input(0)?.expand_dims(required("axes", call.integers("axes", 1)?)?)])
 }
 
-pub fn transpose(call: &Call) -> Lowered {
+fn transpose(call: &Call) -> Lowered {
     let x = call.input(0)?;
     Ok(vec![call.ints("perm")?.map_or_else(|| x.transpose(), |order| x.permute_dims(order))])
 }
 
-pub fn concat(call: &Call) -> Lowered {
+fn concat(call: &Call) -> Lowered {
     call.require_one_type()?;
     let pieces = call.inputs.iter().flatten().map(|piece| &piece.tensor);
     Ok(vec![Tensor::concat(pieces, to_axis(required("axis", call.int("axis")?)?))])
 }
 
-pub fn gather(call: &Call) -> Lowered {
+fn gather(call: &Call) -> Lowered {
     Ok(vec![call.input(0)?.take(call.input(1)?, to_axis(call.int("axis")?.unwrap_or(0)))])
 }
 
-pub fn slice(call: &Call) -> Lowered {
+fn slice(call: &Call) -> Lowered {
     let x = call.input(0)?;
     let shape = x.shape()?;
     let starts = required("starts", call.integers("starts", 1)?)?;

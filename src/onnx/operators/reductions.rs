@@ -2,11 +2,19 @@
 
 use super::call::to_axis;
 use super::elementwise::truncated_quotient;
-use super::{Call, Lowered};
+use super::{Call, Lowered, Operator, operator};
 use crate::axes::resolve_axis;
 use crate::{Axes, DType, Result, keep};
 
-pub fn matmul(call: &Call) -> Lowered {
+pub const OPERATORS: &[Operator] = &[
+    operator("MatMul", 2, matmul),
+    operator("ReduceMean", 2, reduce_mean)
+        .attributes(&["axes", "keepdims", "noop_with_empty_axes"])
+        .shape_operands(&[1]),
+    operator("Softmax", 1, softmax).attributes(&["axis"]),
+];
+
+fn matmul(call: &Call) -> Lowered {
     call.pair().map(|(a, b)| vec![a.matmul(b)])
 }
 
@@ -20,7 +28,7 @@ fn reduced_axes(call: &Call) -> Result<Option<Axes>> {
     Ok(Some(if call.flag("keepdims", true)? { keep(axes) } else { axes }))
 }
 
-pub fn reduce_mean(call: &Call) -> Lowered {
+fn reduce_mean(call: &Call) -> Lowered {
     let x = call.input(0)?;
     let (dtype, Some(axes)) = (x.dtype()?, reduced_axes(call)?) else { return Ok(vec![x.clone()]) };
     if dtype.is_float() {
@@ -33,7 +41,7 @@ pub fn reduce_mean(call: &Call) -> Lowered {
 }
 
 /// Before opset 13, `axis` and all the axes after it are normalised together.
-pub fn softmax(call: &Call) -> Lowered {
+fn softmax(call: &Call) -> Lowered {
     let x = call.input(0)?;
     let (rank, is_flattened) = (x.ndim()?, call.opset < 13);
     let axis = call.int("axis")?.unwrap_or(if is_flattened { 1 } else { -1 });

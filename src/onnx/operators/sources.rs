@@ -1,13 +1,18 @@
 //! Operators whose results are known without running anything.
 
 use super::call::bad_node;
-use super::{Attribute, Call, Lowered};
+use super::{Attribute, Call, Lowered, Operator, operator};
 use crate::Tensor;
 
-pub const CONSTANT_FORMS: &[&str] =
+pub const OPERATORS: &[Operator] = &[
+    operator("Constant", 0, constant).attributes(CONSTANT_FORMS),
+    operator("Shape", 1, shape).attributes(&["start", "end"]).reads_only_shapes(),
+];
+
+const CONSTANT_FORMS: &[&str] =
     &["value", "sparse_value", "value_float", "value_floats", "value_int", "value_ints"];
 
-pub fn constant(call: &Call) -> Lowered {
+fn constant(call: &Call) -> Lowered {
     Ok(vec![match call.attributes.values().collect::<Vec<_>>()[..] {
         [Attribute::Tensor(tensor)] => tensor.clone(),
         [&Attribute::Float(value)] => value.into(),
@@ -18,7 +23,7 @@ pub fn constant(call: &Call) -> Lowered {
     }])
 }
 
-pub fn shape(call: &Call) -> Lowered {
+fn shape(call: &Call) -> Lowered {
     let shape = call.input(0)?.shape()?;
     let rank = shape.len() as i64;
     let place = |axis: i64| if axis < 0 { axis + rank } else { axis }.clamp(0, rank) as usize;
