@@ -15,12 +15,13 @@ use crate::{Counters, Error, ErrorKind, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// A hardware GPU if there is one, and else the CPU.
+    /// A hardware GPU if there is one, and else the CPU. CUDA gets the plans that it can run whole
+    /// without taking large data from another GPU backend, and wgpu gets the rest.
     #[default]
     Auto,
     /// SIMD on all cores. It is always available, and accepts every step.
     Cpu,
-    /// An NVIDIA GPU through CUDA.
+    /// An NVIDIA GPU through CUDA. It needs the `cuda` feature.
     Cuda,
     /// Vulkan, Metal, DX12 or WebGPU. Asked for by name, a software adapter will do.
     Wgpu,
@@ -62,7 +63,7 @@ impl fmt::Display for Backend {
 #[must_use]
 pub struct DeviceOptions {
     threads: Option<usize>,
-    #[cfg_attr(not(feature = "wgpu"), expect(dead_code, reason = "only wgpu reads it"))]
+    tf32: bool,
     baseline: bool,
     features: Vec<String>,
     limits: Vec<(String, u64)>,
@@ -77,6 +78,12 @@ impl DeviceOptions {
     /// How many threads the CPU backend uses. Results do not depend on it.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
+    }
+
+    /// Lets CUDA round the operands of `f32` and `complex64` matrix products to TF32, which keeps
+    /// 11 bits and is several times faster on recent GPUs. Other backends ignore it.
+    pub fn tf32(self, tf32: bool) -> Self {
+        Self { tf32, ..self }
     }
 
     /// Holds a wgpu device to WebGPU's default limits and features, to see what
@@ -97,6 +104,13 @@ impl DeviceOptions {
     pub fn limit(mut self, name: impl Into<String>, value: u64) -> Self {
         self.limits.push((name.into(), value));
         self
+    }
+}
+
+impl DeviceOptions {
+    /// Whether they ask for something of wgpu in particular.
+    fn concern_wgpu(&self) -> bool {
+        self.baseline || !self.features.is_empty() || !self.limits.is_empty()
     }
 }
 
@@ -174,14 +188,20 @@ impl Device {
     async fn over(cpu: Device, backend: Backend, options: &DeviceOptions) -> Result<Device> {
         let gpu = match backend {
             Backend::Cpu => None,
-            Backend::Cuda => return Err(not_built(backend)),
+            Backend::Cuda => Some(cuda::open(options.tf32)?),
             Backend::Wgpu => Some(open_wgpu(true, options).await?),
             Backend::Auto => match open_wgpu(false, options).await {
                 Err(error) if matches!(error.kind(), ErrorKind::Unavailable { .. }) => None,
                 opened => Some(opened?),
             },
         };
-        Ok(gpu.map(|gpu| Device(runtime::Device::new(gpu, cpu.0.backends(), false))).unwrap_or(cpu))
+        let device = gpu.map(|gpu| runtime::Device::new(gpu, cpu.0.backends(), false));
+        let device = device.unwrap_or(cpu.0);
+        let tries_cuda = backend == Backend::Auto && !options.concern_wgpu() && cuda::has_driver();
+        Ok(Device(match tries_cuda.then(|| cuda::open(options.tf32)) {
+            Some(Ok(cuda)) => device.preferring(cuda),
+            _ => device,
+        }))
     }
 
     /// This device, but a step that its backend declines is an error rather than run on the CPU.
@@ -196,7 +216,10 @@ impl Device {
     }
 
     fn first(&self) -> &dyn Engine {
-        &*self.0.backends()[0]
+        match self.0.preferred() {
+            Some((preferred, true)) => &**preferred,
+            _ => &*self.0.backends()[0],
+        }
     }
 
     /// The backend that is tried first. Never `Auto`.
@@ -214,14 +237,28 @@ impl Device {
         &self.first().describe().details
     }
 
-    /// What the first backend has done since it was opened.
+    /// What the first backend has done since it was opened. Where the default order has put
+    /// CUDA before another, it is the sum of the two.
     pub fn counters(&self) -> Counters {
-        self.first().counters()
+        let mut sum = self.0.backends()[0].counters();
+        if let Some(more) = self.0.preferred().map(|(cuda, _)| cuda.counters()) {
+            sum.dispatches += more.dispatches;
+            sum.pipelines_compiled += more.pipelines_compiled;
+            sum.buffers_created += more.buffers_created;
+            sum.bytes_created += more.bytes_created;
+            sum.readbacks += more.readbacks;
+            sum.bytes_held += more.bytes_held;
+        }
+        sum
     }
 
     /// Ends when all the work enqueued so far has.
     pub async fn finished(&self) -> Result<()> {
-        self.first().finish().await
+        let own = self.0.backends()[0].finish();
+        if let Some((preferred, _)) = self.0.preferred() {
+            preferred.finish().await?;
+        }
+        own.await
     }
 
     /// Blocks until all the work enqueued so far has ended.
@@ -231,9 +268,34 @@ impl Device {
     }
 }
 
+#[cfg(not(all(feature = "wgpu", feature = "cuda", not(target_arch = "wasm32"))))]
 fn not_built(backend: Backend) -> Error {
     let reason = "this build of Warpweft does not include it".into();
     ErrorKind::Unavailable { backend: backend.name(), reason }.into()
+}
+
+#[cfg(all(feature = "cuda", not(target_arch = "wasm32")))]
+mod cuda {
+    pub use warpweft_cuda::has_driver;
+
+    use super::{Arc, Engine, Result};
+
+    pub fn open(tf32: bool) -> Result<Arc<dyn Engine>> {
+        Ok(Arc::new(warpweft_cuda::CudaBackend::open(tf32)?))
+    }
+}
+
+#[cfg(not(all(feature = "cuda", not(target_arch = "wasm32"))))]
+mod cuda {
+    use super::{Arc, Backend, Engine, Result, not_built};
+
+    pub fn has_driver() -> bool {
+        false
+    }
+
+    pub fn open(_tf32: bool) -> Result<Arc<dyn Engine>> {
+        Err(not_built(Backend::Cuda))
+    }
 }
 
 #[cfg(feature = "wgpu")]

@@ -30,7 +30,8 @@ use crate::{DType, Device, ErrorKind, Result, Shape, Tensor};
 /// The wgpu backend of a device that tries it first.
 pub(crate) fn wgpu_of(device: &runtime::Device) -> Result<&WgpuBackend> {
     let first = &*device.backends()[0];
-    (first as &dyn Any).downcast_ref().ok_or_else(|| {
+    // What a renderer is to draw must not be computed in CUDA's memory.
+    (first as &dyn Any).downcast_ref().inspect(|_| device.withdraw_preferred()).ok_or_else(|| {
         let reason = format!("the device in use is {}", first.describe().name);
         ErrorKind::Unavailable { backend: "wgpu", reason }.into()
     })

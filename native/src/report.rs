@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use warpweft::Tensor;
+use warpweft::{Device, ExplainedStep, Explanation, Tensor};
 
 use crate::{Failure, Result};
 
@@ -32,4 +32,10 @@ pub fn listing(tensors: &[(String, Tensor)]) -> Result<Vec<Value>> {
         Ok(json!({"name": name, "dtype": tensor.dtype()?.name(), "shape": *tensor.shape()?}))
     };
     tensors.iter().map(describe).collect()
+}
+
+/// The backend that `plan` is given to. In the default order, that may be the one after CUDA.
+pub fn backend_of(plan: &Explanation, device: &Device) -> &'static str {
+    let asked = |step: &ExplainedStep| step.declined.first().map_or(step.backend, |first| first.0);
+    plan.steps().first().map_or(device.backend().name(), asked)
 }

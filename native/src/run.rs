@@ -78,7 +78,7 @@ pub fn run(options: &Options, common: &Common) -> Result {
 
     if common.json {
         return report::line(json!({
-            "backend": device.backend().name(),
+            "backend": report::backend_of(&plan, &device),
             "device": device.name(),
             "load_ms": load_ms,
             "first_ms": first_ms,

@@ -2,7 +2,7 @@
 
 use warpweft::{Counters, Result, Tensor, current_device, eval, keep, s, with_device};
 
-use crate::support::{check_all, fresh_device};
+use crate::support::{Target, check_all, fresh_device};
 
 fn data<const N: usize>(shape: [usize; N]) -> Tensor {
     let values = (0..shape.iter().product()).map(|i: usize| 1.0 + (i % 17) as f32 / 16.0);
@@ -66,7 +66,10 @@ on_every_device!(
             with_device(&fresh_device(), || {
                 let first = counters_after(&workload(inputs)).unwrap();
                 let second = counters_after(&workload(inputs)).unwrap();
-                assert_eq!((first.dispatches, second.dispatches), (1, 2), "{name}");
+                // cuBLAS takes no epilogue, so that is a kernel after it.
+                let each =
+                    1 + u64::from(Target::current() == Target::Cuda && name.starts_with("matmul"));
+                assert_eq!((first.dispatches, second.dispatches), (each, 2 * each), "{name}");
                 assert_eq!(second.pipelines_compiled, first.pipelines_compiled, "{name}");
                 assert_eq!(second.buffers_created, first.buffers_created, "{name}");
             });

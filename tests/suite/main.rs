@@ -11,6 +11,8 @@ mod complex;
 mod convolution;
 mod counts;
 mod creation;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod densities;
 mod einsum;
 mod elementwise;
@@ -27,6 +29,7 @@ mod nn;
 mod onnx;
 mod padding;
 mod pixels;
+mod placement;
 mod planner;
 mod printing;
 mod quantile;

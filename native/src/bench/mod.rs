@@ -1,5 +1,6 @@
 //! `warpweft bench`: checks each workload against `f64` arithmetic, then times it.
 
+mod large;
 mod workloads;
 
 use clap::Args;
@@ -9,6 +10,7 @@ use warpweft::Device;
 
 use crate::timing::{quantile, readable, timed};
 use crate::{Common, Failure, Result, report};
+use large::LARGE;
 use workloads::{Instance, WORKLOADS};
 
 /// Elements of each output that are checked, spread from its first to its last.
@@ -17,8 +19,8 @@ const MIN_SAMPLES: usize = 3;
 
 #[derive(Args)]
 pub struct Options {
-    /// The workloads to run [default: all]
-    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(WORKLOADS.map(|(name, _)| name)))]
+    /// The workloads to run [default: all but the last six, which are for large GPUs]
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(WORKLOADS.into_iter().chain(LARGE).map(|(name, _)| name)))]
     names: Vec<String>,
     /// How long to keep timing each workload
     #[arg(long, value_name = "MS", default_value_t = 1000)]
@@ -33,7 +35,7 @@ fn check(name: &str, instance: &Instance, outputs: &[warpweft::Tensor]) -> Resul
         let values = if tensor.dtype()?.is_complex() {
             warpweft::Tensor::stack([tensor.real(), tensor.imag()], -1).to_vec::<f32>()?
         } else {
-            tensor.to_vec()?
+            tensor.astype(warpweft::DType::F32).to_vec()?
         };
         for position in (0..CHECKED).map(|sample| sample * (values.len() - 1) / (CHECKED - 1)) {
             let (got, expected) =
@@ -78,7 +80,7 @@ fn measure(
     }
     Ok(json!({
         "name": name,
-        "backend": device.backend().name(),
+        "backend": report::backend_of(&warpweft::explain((instance.call)()?)?, device),
         "median_ms": quantile(&mut samples, 0.5),
         "p10_ms": quantile(&mut samples, 0.1),
         "p90_ms": quantile(&mut samples, 0.9),
@@ -99,7 +101,9 @@ pub fn run(options: &Options, common: &Common) -> Result {
     }
     row(["workload", "median", "10%", "90%", "first call", "dispatches"])?;
     let mut results = Vec::new();
-    for (name, set_up) in WORKLOADS {
+    for (name, set_up) in
+        WORKLOADS.into_iter().chain(LARGE.into_iter().filter(|_| !options.names.is_empty()))
+    {
         if options.names.is_empty() || options.names.iter().any(|wanted| wanted == name) {
             let result =
                 measure(name, &set_up(options.scale.into()), &device, options.time.into())?;

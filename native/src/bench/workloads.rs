@@ -32,7 +32,7 @@ pub struct Instance {
     pub atol: f64,
 }
 
-fn input<const N: usize>(
+pub fn input<const N: usize>(
     seed: u64,
     shape: [usize; N],
     range: std::ops::Range<f32>,
@@ -42,7 +42,7 @@ fn input<const N: usize>(
 }
 
 /// The side that multiplies by `scale` work that grows as a `power` of it.
-fn side_for(side: usize, scale: usize, power: u8) -> usize {
+pub fn side_for(side: usize, scale: usize, power: u8) -> usize {
     (side as f64 * (scale as f64).powf(f64::from(power).recip())).round() as usize
 }
 

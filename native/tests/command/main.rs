@@ -44,7 +44,9 @@ impl Folder {
         command
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
-            .env("WARPWEFT_BACKEND", "cpu");
+            .env("WARPWEFT_BACKEND", "cpu")
+            // So that CUDA is unavailable even where there is a GPU.
+            .env("CUDA_VISIBLE_DEVICES", "");
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome {

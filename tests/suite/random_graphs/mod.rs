@@ -89,6 +89,7 @@ fn compare_with_reference(family: &'static Family, on_cpu: u64, on_gpu: u64) {
         let other = other.and_then(|other| Some((other.expected(hardware)?, other)));
         for (expected, program) in [(expected, program)].into_iter().chain(other) {
             if let Err(failure) = program.check(&expected) {
+                assert!(!failure.contains("cuda declined"), "{failure}");
                 let (program, failure) = shrink(program, failure, hardware, Program::check);
                 failures
                     .push(format!("WARPWEFT_SEED={seed} WARPWEFT_CASES=1\n{program}\n{failure}"));

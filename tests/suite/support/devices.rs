@@ -2,17 +2,20 @@
 //!
 //! GPU devices are strict, so nothing falls back to the CPU unseen. A missing
 //! backend is reported as skipped, or fails if `WARPWEFT_REQUIRE` lists it.
+//! `WARPWEFT_BACKEND` leaves out the tests of the other backends.
 
 use std::cell::Cell;
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
 use warpweft::{Backend, Device, DeviceOptions, ErrorKind, Result, with_device};
 
+use super::panic_message;
 use crate::reference::Hardware;
 
-/// Makes the tests `name::cpu`, `name::wgpu` and `name::wgpu_baseline`, which run
-/// the body with that device current. The body may return a `Result<()>`.
+/// Makes the tests `name::cpu`, `name::wgpu`, `name::wgpu_baseline` and, with its feature,
+/// `name::cuda`, which run the body with that device current. The body may return a `Result<()>`.
 macro_rules! on_every_device {
     ($(#[$attribute:meta])* fn $name:ident() $(-> $outcome:ty)? $body:block) => {
         $(#[$attribute])*
@@ -20,12 +23,14 @@ macro_rules! on_every_device {
 
         mod $name {
             on_every_device!(@tests $name: cpu Cpu, wgpu Wgpu, wgpu_baseline WgpuBaseline);
+            #[cfg(feature = "cuda")]
+            on_every_device!(@tests $name: cuda Cuda);
         }
     };
     (@tests $name:ident: $($test:ident $target:ident),*) => {$(
         #[test]
         fn $test() {
-            $crate::support::Target::$target.run(super::$name);
+            $crate::support::Target::$target.run_if_chosen(super::$name);
         }
     )*};
 }
@@ -38,6 +43,8 @@ pub enum Target {
     Wgpu,
     /// The adapter held to WebGPU's defaults.
     WgpuBaseline,
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    Cuda,
 }
 
 /// What a test body returns.
@@ -65,6 +72,7 @@ struct Opened {
 
 thread_local! {
     static RUNNING: Cell<Option<Target>> = const { Cell::new(None) };
+    static IS_LENIENT: Cell<bool> = const { Cell::new(false) };
     static HAS_FALLEN_BACK: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -107,7 +115,11 @@ impl Target {
     }
 
     fn backend(self) -> Backend {
-        if self == Target::Cpu { Backend::Cpu } else { Backend::Wgpu }
+        match self {
+            Target::Cpu => Backend::Cpu,
+            Target::Wgpu | Target::WgpuBaseline => Backend::Wgpu,
+            Target::Cuda => Backend::Cuda,
+        }
     }
 
     fn open(self, options: DeviceOptions) -> Result<Device> {
@@ -115,11 +127,35 @@ impl Target {
     }
 
     fn shared(self) -> &'static Result<Opened> {
-        static OPENED: [OnceLock<Result<Opened>>; 3] = [const { OnceLock::new() }; 3];
+        static OPENED: [OnceLock<Result<Opened>>; 4] = [const { OnceLock::new() }; 4];
         OPENED[self as usize].get_or_init(|| {
             self.open(DeviceOptions::new())
                 .map(|lenient| Opened { strict: lenient.strict(), lenient })
         })
+    }
+
+    /// [`Target::run`], unless `WARPWEFT_BACKEND` names another backend.
+    ///
+    /// CUDA has no routines. So if it declines a step, that is reported, and the body runs again
+    /// with the CPU taking such steps. That still checks all the kernels around them.
+    pub fn run_if_chosen<T: Outcome>(self, body: impl Fn() -> T) {
+        let name = std::env::var("WARPWEFT_BACKEND").ok().filter(|name| !name.is_empty());
+        let chosen = name.map_or(Ok(Backend::Auto), |name| name.parse());
+        let chosen = chosen.expect("WARPWEFT_BACKEND names a backend");
+        if chosen != Backend::Auto && chosen != self.backend() {
+            return report("SKIPPED", format_args!("WARPWEFT_BACKEND is {chosen}"));
+        }
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.run(&body))) else { return };
+        let message = panic_message(panic);
+        let Some((_, declined)) = message.split_once("cuda declined ") else {
+            resume_unwind(Box::new(message))
+        };
+        let step = declined.split(", and may not").next().unwrap_or(declined);
+        report("FELL BACK to the CPU in", format_args!("CUDA declined {step}"));
+        IS_LENIENT.set(true);
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run(&body)));
+        IS_LENIENT.set(false);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 
     /// Runs `body` on the strict device that all tests of this target share.
@@ -130,7 +166,8 @@ impl Target {
             Ok(opened) => {
                 RUNNING.set(Some(self));
                 HAS_FALLEN_BACK.set(false);
-                if let Err(error) = with_device(&opened.strict, body).into_result() {
+                let device = if IS_LENIENT.get() { &opened.lenient } else { &opened.strict };
+                if let Err(error) = with_device(device, body).into_result() {
                     panic!("on {self:?}: {error:?}");
                 }
             }
@@ -150,7 +187,8 @@ pub fn fresh_device() -> Device {
 
 /// [`fresh_device`] with other settings.
 pub fn fresh_device_with(options: DeviceOptions) -> Device {
-    Target::current().open(options).expect("the target has opened before").strict()
+    let device = Target::current().open(options).expect("the target has opened before");
+    if IS_LENIENT.get() { device } else { device.strict() }
 }
 
 /// Runs `work`, and again with the CPU's help if the GPU declines it. That is for
