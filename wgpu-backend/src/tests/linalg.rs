@@ -39,8 +39,8 @@ fn problems(size: u64) -> [(Problem, usize); 9] {
         (Problem::Qr { q_columns: size }, 281),
         (Problem::Eigh { has_vectors: false }, 1026),
         (Problem::Eigh { has_vectors: true }, 1178),
-        (Problem::Svd { has_vectors: false }, 2051),
-        (Problem::Svd { has_vectors: true }, 2310),
+        (Problem::Svd { has_vectors: false }, 2050),
+        (Problem::Svd { has_vectors: true }, 2309),
     ]
 }
 
