@@ -67,6 +67,8 @@ pub struct DeviceOptions {
     baseline: bool,
     features: Vec<String>,
     limits: Vec<(String, u64)>,
+    #[cfg(feature = "wgpu")]
+    adapter: Option<crate::gpu::AdapterChoice>,
 }
 
 impl DeviceOptions {
@@ -92,6 +94,13 @@ impl DeviceOptions {
         Self { baseline, ..self }
     }
 
+    /// Chooses wgpu's adapter, whatever the environment says. A name or an index that matches none
+    /// of [`gpu::adapters`](crate::gpu::adapters) is an error, even for [`Backend::Auto`].
+    #[cfg(feature = "wgpu")]
+    pub fn adapter(self, choice: crate::gpu::AdapterChoice) -> Self {
+        Self { adapter: Some(choice), ..self }
+    }
+
     /// Asks a wgpu device for a feature that your own use of it needs, by WebGPU's name, such as
     /// `"shader-f16"`. An adapter that lacks it is an error, even for [`Backend::Auto`].
     pub fn feature(mut self, name: impl Into<String>) -> Self {
@@ -110,6 +119,10 @@ impl DeviceOptions {
 impl DeviceOptions {
     /// Whether they ask for something of wgpu in particular.
     fn concern_wgpu(&self) -> bool {
+        #[cfg(feature = "wgpu")]
+        if self.adapter.is_some() {
+            return true;
+        }
         self.baseline || !self.features.is_empty() || !self.limits.is_empty()
     }
 }
@@ -202,6 +215,12 @@ impl Device {
             Some(Ok(cuda)) => device.preferring(cuda),
             _ => device,
         }))
+    }
+
+    /// A device that tries `gpu` and then the shared CPU.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn before_cpu(gpu: Arc<dyn Engine>) -> Device {
+        Device(runtime::Device::new(gpu, Device::cpu().0.backends(), false))
     }
 
     /// This device, but a step that its backend declines is an error rather than run on the CPU.
@@ -300,9 +319,9 @@ mod cuda {
 
 #[cfg(feature = "wgpu")]
 async fn open_wgpu(allow_software: bool, options: &DeviceOptions) -> Result<Arc<dyn Engine>> {
-    let DeviceOptions { baseline, features, limits, .. } = options.clone();
+    let DeviceOptions { baseline, features, limits, adapter, .. } = options.clone();
     let options = warpweft_wgpu::Options { allow_software, baseline };
-    let requirements = warpweft_wgpu::Requirements { features, limits };
+    let requirements = warpweft_wgpu::Requirements { adapter, features, limits };
     Ok(Arc::new(warpweft_wgpu::WgpuBackend::open_with(options, &requirements).await?))
 }
 

@@ -14,6 +14,7 @@ mod elementwise;
 mod emitter;
 mod fold;
 mod grid;
+pub mod interface;
 mod job;
 mod lanes;
 mod library;

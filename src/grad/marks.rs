@@ -101,6 +101,12 @@ impl Tensor {
     pub(crate) fn without_gradient_since(self, reason: &'static str) -> Tensor {
         self.ruled([], || Rule::Missing(current_site(), reason))
     }
+
+    /// The same for a differentiated value that comes from `operands` by way of integers.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn without_gradient_by(&self, operands: &[Tensor], reason: &'static str) -> Tensor {
+        Tensor::new(marked(self, &Vec::from_iter(operands), Rule::Missing(current_site(), reason)))
+    }
 }
 
 fn marked(value: &Tensor, operands: &[&Tensor], rule: Rule) -> Result<Node> {

@@ -13,6 +13,8 @@ mod counts;
 mod creation;
 #[cfg(feature = "cuda")]
 mod cuda;
+#[cfg(feature = "wgpu")]
+mod custom_kernels;
 mod densities;
 mod einsum;
 mod elementwise;

@@ -65,6 +65,28 @@ impl<T: Decode> Decode for (T, T) {
     }
 }
 
+/// A plain object's keys and values, in its order.
+pub struct Entries<T>(pub Vec<(String, T)>);
+
+impl<T> Default for Entries<T> {
+    fn default() -> Self {
+        Entries(Vec::new())
+    }
+}
+
+impl<T: Decode> Decode for Entries<T> {
+    fn decode(argument: Argument) -> Result<Self> {
+        let keys = host::plain_keys(argument.value).map_err(Failure::Thrown)?;
+        let keys = keys.ok_or_else(|| argument.refuse("an object of values by name"))?;
+        let entry = |key: String| {
+            let value = Reflect::get(argument.value, &(&key).into()).map_err(Failure::Thrown)?;
+            let value = Argument::alone(&format!("{}[{key}]", argument.name), &value).decode()?;
+            Ok((key, value))
+        };
+        keys.into_iter().map(entry).collect::<Result<_>>().map(Entries)
+    }
+}
+
 impl Decode for bool {
     fn decode(argument: Argument) -> Result<Self> {
         argument.value.as_bool().ok_or_else(|| argument.refuse("true or false"))

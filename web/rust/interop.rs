@@ -6,7 +6,7 @@ use warpweft::{ColorOptions, Colormap, DType, Tensor, current_device};
 use wasm_bindgen::prelude::*;
 
 use crate::arguments::{Argument, Arguments};
-use crate::decode::Decode;
+use crate::decode::{Decode, Entries};
 use crate::failure::{Failure, Result, call};
 use crate::{handles, host};
 
@@ -25,7 +25,7 @@ pub struct Requirements {
 
 impl Requirements {
     pub fn of(arguments: &Arguments) -> Result<Requirements> {
-        let Limits(limits) = arguments.option("limits")?.unwrap_or_default();
+        let Entries(limits) = arguments.option("limits")?.unwrap_or_default();
         Ok(Requirements { features: arguments.option("features")?.unwrap_or_default(), limits })
     }
 
@@ -39,22 +39,6 @@ impl Requirements {
         let options = warpweft::DeviceOptions::new();
         let options = self.features.iter().fold(options, |options, name| options.feature(name));
         self.limits.iter().fold(options, |options, (name, value)| options.limit(name, *value))
-    }
-}
-
-#[derive(Default)]
-struct Limits(Vec<(String, u64)>);
-
-impl Decode for Limits {
-    fn decode(argument: Argument) -> Result<Self> {
-        let names = host::plain_keys(argument.value).map_err(Failure::Thrown)?;
-        let names = names.ok_or_else(|| argument.refuse("an object like { maxBufferSize }"))?;
-        let limit = |name: String| {
-            let value = Reflect::get(argument.value, &(&name).into()).map_err(Failure::Thrown)?;
-            let value = Argument::alone(&format!("limits[{name}]"), &value).decode()?;
-            Ok((name, value))
-        };
-        names.into_iter().map(limit).collect::<Result<_>>().map(Limits)
     }
 }
 

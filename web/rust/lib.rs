@@ -33,6 +33,8 @@ mod handles;
 mod host;
 #[cfg(target_arch = "wasm32")]
 mod interop;
+#[cfg(target_arch = "wasm32")]
+mod kernel;
 #[cfg(all(target_arch = "wasm32", feature = "onnx"))]
 mod onnx;
 mod ops;

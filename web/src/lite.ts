@@ -14,6 +14,8 @@ export * from "./generated/functions.js";
 export { customVjp, grad, stopGradient, valueAndGrad, vjp } from "./grad.js";
 export type { Pullback, Tensors } from "./grad.js";
 export * from "./interop.js";
+export { kernel } from "./kernel.js";
+export type { Kernel, KernelDeclaration, KernelOptions, KernelType } from "./kernel.js";
 export * as npy from "./npy.js";
 export * as npz from "./npz.js";
 export * as random from "./random.js";

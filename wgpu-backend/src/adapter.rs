@@ -1,10 +1,11 @@
-//! Chooses an adapter, opens its device, and describes what it can do.
+//! Opens an adapter's device or takes an app's own, and describes what it can do.
 
 use warpweft_core::backend::Description;
 use warpweft_core::{Error, ErrorKind, Result};
 use warpweft_shaders::Target;
-use wgpu::{Adapter, AdapterInfo, DeviceType, Features, Instance, Limits, PowerPreference};
+use wgpu::{AdapterInfo, DeviceType, Features, Limits};
 
+use crate::choice::choose;
 use crate::{NAME, Options, Requirements};
 
 /// naga reaches the bits of an `f64` only through a `u64`.
@@ -12,11 +13,6 @@ const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 
 /// More would only make kernels that spill their registers.
 const MAX_STORAGE_BINDINGS: u32 = 16;
-
-const NO_ADAPTER: &str = match cfg!(target_arch = "wasm32") {
-    true => "this browser offers no WebGPU adapter",
-    false => "found no Vulkan, Metal or DX12 adapter; is a GPU driver installed?",
-};
 
 /// An open device.
 pub struct Opened {
@@ -28,9 +24,9 @@ pub struct Opened {
 
 /// Opens the best adapter that `options` allow, or gives the reason why not.
 pub async fn open(options: Options, requirements: &Requirements) -> Result<Opened> {
-    let adapter = choose().await.map_err(unavailable)?;
+    let adapter = choose(requirements.adapter.as_ref()).await?;
     let info = adapter.get_info();
-    let name = if info.name.is_empty() { "unnamed adapter" } else { &info.name };
+    let name = name_of(&info);
     if info.device_type == DeviceType::Cpu && !options.allow_software {
         return Err(unavailable(format!(
             "the only adapter is a software one, {name}; ask for wgpu by name to use it"
@@ -55,55 +51,44 @@ pub async fn open(options: Options, requirements: &Requirements) -> Result<Opene
         .await
         .map_err(|error| unavailable(format!("cannot open {name}: {error}")))?;
 
-    let limits = &descriptor.required_limits;
+    Ok(describe(device, queue, &info))
+}
+
+/// Takes a device that other code has opened.
+pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Opened> {
+    if !is_enough(&device.limits()) {
+        let reason = "the given device is below WebGPU's default limits for compute shaders";
+        return Err(unavailable(reason.to_owned()));
+    }
+    let info = device.adapter_info();
+    Ok(describe(device, queue, &info))
+}
+
+fn name_of(info: &AdapterInfo) -> &str {
+    if info.name.is_empty() { "unnamed adapter" } else { &info.name }
+}
+
+fn describe(device: wgpu::Device, queue: wgpu::Queue, info: &AdapterInfo) -> Opened {
+    let limits = &device.limits();
     let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
     let target = Target {
-        float64: required_features.contains(FLOAT64),
+        float64: device.features().contains(FLOAT64),
         binding_bytes: binding_bytes.min(1 << 31) / 256 * 256,
         storage_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_STORAGE_BINDINGS)
             as usize,
     };
     let description = Description {
         name: NAME,
-        device: name.to_owned(),
-        details: details(&info, limits, &target),
+        device: name_of(info).to_owned(),
+        details: details(info, limits, &target),
         is_host: false,
         budget: target.budget(),
     };
-    Ok(Opened { device, queue, target, description })
+    Opened { device, queue, target, description }
 }
 
-fn unavailable(reason: String) -> Error {
+pub fn unavailable(reason: String) -> Error {
     ErrorKind::Unavailable { backend: NAME, reason }.into()
-}
-
-async fn choose() -> Result<Adapter, String> {
-    if Instance::enabled_backend_features().is_empty() {
-        return Err("wgpu has no graphics API for this platform".to_owned());
-    }
-    // Outside a page or a worker, as in Node, wgpu would panic instead of finding nothing.
-    if cfg!(target_arch = "wasm32") && !wgpu::util::is_browser_webgpu_supported().await {
-        return Err(NO_ADAPTER.to_owned());
-    }
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    // In a debug build wgpu would load the validation layers, which are slow and noisy.
-    descriptor.flags = wgpu::InstanceFlags::empty();
-    let descriptor = descriptor.with_env();
-    let backends = descriptor.backends;
-    let instance = Instance::new(descriptor);
-
-    if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
-        let adapters = instance.enumerate_adapters(backends).await;
-        let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
-        let found = names.iter().position(|n| n.to_lowercase().contains(&wanted.to_lowercase()));
-        return found.map(|position| adapters[position].clone()).ok_or_else(|| {
-            format!("WGPU_ADAPTER_NAME is {wanted:?}, but the adapters are {names:?}")
-        });
-    }
-    // wgpu then ranks discrete adapters first, and software ones last.
-    let power_preference = PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance);
-    let request = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-    instance.request_adapter(&request).await.map_err(|_| NO_ADAPTER.to_owned())
 }
 
 fn is_enough(limits: &Limits) -> bool {

@@ -14,6 +14,13 @@ use crate::platform::Platform;
 /// Uploads are submitted on their own once this much is waiting.
 const MAX_UNSENT_BYTES: u64 = 64 << 20;
 
+/// Who opened a device, and so sets its handlers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Backend,
+    App,
+}
+
 /// What the pool, the pipelines and pending reads share.
 pub struct Gpu {
     pub device: wgpu::Device,
@@ -49,17 +56,20 @@ pub fn out_of_memory(bytes: u64) -> Error {
 }
 
 impl Gpu {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Gpu {
-        let health = Health::default();
-        let (lost, stray) = (health.clone(), health.clone());
-        device.set_device_lost_callback(move |_, message| {
-            lost.spoil(device_error(format!("the device was lost. {message}").trim()));
-        });
-        // wgpu's own handler would panic.
-        device.on_uncaptured_error(Arc::new(move |error| stray.spoil(device_error(error))));
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, owner: Owner) -> Gpu {
+        let (health, on_first_share) = (Health::default(), Once::new());
+        if owner == Owner::Backend {
+            let (lost, stray) = (health.clone(), health.clone());
+            device.set_device_lost_callback(move |_, message| {
+                lost.spoil(device_error(format!("the device was lost. {message}").trim()));
+            });
+            // wgpu's own handler would panic.
+            device.on_uncaptured_error(Arc::new(move |error| stray.spoil(device_error(error))));
+        } else {
+            on_first_share.call_once(|| {});
+        }
         let platform = Platform::new(&device, &queue);
         let (counters, turn, unsent_bytes) = Default::default();
-        let on_first_share = Once::new();
         Gpu { device, queue, on_first_share, platform, health, counters, turn, unsent_bytes }
     }
 
@@ -101,6 +111,11 @@ impl Gpu {
             }
         });
         outcome.check().map(|()| result)
+    }
+
+    /// Runs `task` once the failures of all the work so far are known: natively, now.
+    pub fn in_order(&self, task: impl Future<Output = ()> + 'static) {
+        self.platform.in_order(task);
     }
 
     /// Held from writing a step's parameters until its submission, so that another

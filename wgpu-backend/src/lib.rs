@@ -6,6 +6,7 @@
 #![cfg_attr(target_arch = "wasm32", allow(clippy::arc_with_non_send_sync))]
 
 mod adapter;
+mod choice;
 mod gpu;
 mod health;
 mod launch;
@@ -18,6 +19,8 @@ mod sharing;
 #[cfg(test)]
 mod tests;
 mod transfer;
+#[cfg(not(target_arch = "wasm32"))]
+mod validation;
 
 use std::sync::Arc;
 
@@ -28,7 +31,9 @@ use warpweft_core::backend::{
 use warpweft_core::kernel::Step;
 use warpweft_shaders::{Target, generate};
 
-use gpu::Gpu;
+use adapter::Opened;
+pub use choice::{AdapterChoice, adapters};
+use gpu::{Gpu, Owner};
 use launch::Prepared;
 use paint::Painters;
 use pipelines::Pipelines;
@@ -37,6 +42,9 @@ pub use requirements::Requirements;
 pub use sharing::check_copy;
 #[cfg(target_arch = "wasm32")]
 pub use sharing::copy_from_browser;
+#[cfg(not(target_arch = "wasm32"))]
+pub use validation::validate;
+pub use warpweft_shaders::interface;
 pub use wgpu;
 
 const NAME: &str = "wgpu";
@@ -70,16 +78,24 @@ impl WgpuBackend {
 
     /// [`WgpuBackend::open`], but an adapter that lacks a requirement is an argument error.
     pub async fn open_with(options: Options, requirements: &Requirements) -> Result<WgpuBackend> {
-        let opened = adapter::open(options, requirements).await?;
-        let gpu = Arc::new(Gpu::new(opened.device, opened.queue));
-        Ok(WgpuBackend {
+        Ok(WgpuBackend::new(adapter::open(options, requirements).await?, Owner::Backend))
+    }
+
+    /// Computes on an app's own device, whose handlers of errors and of loss stay the app's.
+    pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<WgpuBackend> {
+        Ok(WgpuBackend::new(adapter::adopt(device, queue)?, Owner::App))
+    }
+
+    fn new(opened: Opened, owner: Owner) -> WgpuBackend {
+        let gpu = Arc::new(Gpu::new(opened.device, opened.queue, owner));
+        WgpuBackend {
             description: opened.description,
             target: opened.target,
             pool: Arc::new(Pool::new(gpu.clone(), opened.target.binding_bytes)),
             pipelines: Pipelines::default(),
             painters: Painters::default(),
             gpu,
-        })
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use warpweft_core::{Result, lock};
 use warpweft_shaders::Shader;
-use wgpu::BufferBindingType;
+use warpweft_shaders::interface::compile_error;
+use wgpu::{BufferBindingType, CompilationMessageType};
 
 use crate::gpu::{Gpu, Stakes};
 use crate::health::Health;
@@ -41,7 +42,10 @@ impl Pipelines {
         // Compiling can take seconds, so other threads are not kept waiting for it.
         let health = Health::default();
         let stakes = Stakes { targets: vec![health.clone()], ..Stakes::default() };
-        let pipeline = Arc::new(gpu.watch(stakes, || compile(gpu, shader, health))?);
+        let compiled = gpu.watch(stakes, || compile(gpu, shader, health.clone()));
+        // A compiler's message says more than the errors that follow from it.
+        health.check()?;
+        let pipeline = Arc::new(compiled?);
         gpu.counters().pipelines_compiled += 1;
         lock(&self.0).insert(shader.source.clone(), pipeline.clone());
         Ok(pipeline)
@@ -84,13 +88,17 @@ fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
         label: None,
         entries: &entries,
     });
+    let module = &parse(device, shader);
+    if shader.is_custom {
+        gpu.in_order(report_mistake(module, shader.source.clone(), health.clone()));
+    }
     let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&layout)],
             ..Default::default()
         })),
-        module: &parse(device, shader),
+        module,
         entry_point: Some("main"),
         compilation_options: wgpu::PipelineCompilationOptions {
             // Every generated shader writes its workgroup memory before it uses what it reads.
@@ -100,6 +108,24 @@ fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
         cache: None,
     });
     Pipeline { raw, layout, health }
+}
+
+/// Spoils a pipeline with the first error that the device's compiler finds in a user's shader.
+fn report_mistake(
+    module: &wgpu::ShaderModule,
+    source: String,
+    health: Health,
+) -> impl Future<Output = ()> + use<> {
+    let module = module.clone();
+    async move {
+        for found in module.get_compilation_info().await.messages {
+            if let (CompilationMessageType::Error, Some(at)) = (found.message_type, found.location)
+            {
+                let message = found.message.trim();
+                health.spoil(compile_error(&source, at.line_number, at.line_position, message));
+            }
+        }
+    }
 }
 
 /// Leaves out the counter that wgpu adds to each loop, which stops drivers from unrolling it.

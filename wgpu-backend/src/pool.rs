@@ -6,6 +6,7 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use warpweft_core::backend::{Buffer, DeviceBuffer};
@@ -34,6 +35,8 @@ pub enum Purpose {
     Storage,
     Parameters,
     Readback,
+    /// It belongs to an app, so it is only read, and never pooled or destroyed.
+    Borrowed,
 }
 
 /// Buffers that are waiting to be used again.
@@ -98,6 +101,15 @@ impl Pool {
         Ok(Lease { block, contents: Health::default(), reusable: true, pool: self.clone() })
     }
 
+    /// An app's buffer, of which `size` bytes may be bound.
+    pub fn borrow(self: &Arc<Self>, raw: wgpu::Buffer, size: u64) -> Lease {
+        // The pool's own blocks count up from 1.
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1 << 63);
+        let (id, health) = (NEXT_ID.fetch_add(1, Relaxed), Health::default());
+        let block = Block { raw, id, health, purpose: Purpose::Borrowed, size };
+        Lease { block, contents: Health::default(), reusable: false, pool: self.clone() }
+    }
+
     fn reuse(&self, purpose: Purpose, size: u64) -> Option<Block> {
         loop {
             let mut state = lock(&self.state);
@@ -116,7 +128,7 @@ impl Pool {
     fn create(&self, purpose: Purpose, size: u64) -> Result<Block> {
         let usage = BufferUsages::COPY_DST
             | match purpose {
-                Purpose::Storage => TENSOR_USAGES,
+                Purpose::Storage | Purpose::Borrowed => TENSOR_USAGES,
                 Purpose::Parameters => BufferUsages::UNIFORM,
                 Purpose::Readback => BufferUsages::MAP_READ,
             };
@@ -220,6 +232,7 @@ impl DeviceBuffer for Lease {}
 impl Drop for Lease {
     fn drop(&mut self) {
         match self.reusable && self.block.health.check().is_ok() {
+            _ if self.block.purpose == Purpose::Borrowed => {}
             true => self.pool.give_back(self.block.clone()),
             false => self.pool.destroy(&self.block),
         }

@@ -3,9 +3,13 @@
 use warpweft_core::{ErrorKind, Result};
 use wgpu::{Features, Limits};
 
+use crate::AdapterChoice;
+
 /// What a device must have.
 #[derive(Clone, Debug, Default)]
 pub struct Requirements {
+    /// The adapter, if not the best one.
+    pub adapter: Option<AdapterChoice>,
     /// Such as `"shader-f16"`.
     pub features: Vec<String>,
     /// Such as `("maxBufferSize", 1 << 30)`.

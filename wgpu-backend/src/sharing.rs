@@ -1,13 +1,18 @@
-//! Lets other code use this backend's device: to read its buffers, and to fill new ones.
+//! Lets other code use this backend's device: to read its buffers, fill new ones and lend its own.
 
 use std::sync::Arc;
 
+use futures_channel::oneshot;
 use warpweft_core::backend::Buffer;
 use warpweft_core::{Error, ErrorKind, Result};
 
 use crate::WgpuBackend;
 use crate::gpu::Stakes;
+use crate::health::Health;
 use crate::pool::{Lease, Purpose};
+
+/// Shaders read whole groups of four elements, which take up to this many bytes.
+const QUAD_BYTES: u64 = 32;
 
 impl WgpuBackend {
     /// The device, for work that this backend watches.
@@ -45,6 +50,47 @@ impl WgpuBackend {
         self.gpu.watch(stakes, || fill(&self.gpu.device, &self.gpu.queue, &lease.block.raw))?;
         self.gpu.submitted();
         Ok(Arc::new(lease))
+    }
+
+    /// An app's own buffer as one of this backend's, with values in its first `bytes`.
+    pub fn wrap(&self, source: &wgpu::Buffer, bytes: u64) -> Result<Buffer> {
+        if !source.usage().contains(wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC) {
+            let needed = "created with the usages STORAGE and COPY_SRC";
+            return Err(bad_argument("source", "not usable in place".into(), needed));
+        }
+        let (size, padded) = (source.size(), bytes.next_multiple_of(QUAD_BYTES));
+        if size < padded {
+            let value = format!("{size} bytes long, with {bytes} of values");
+            return Err(bad_argument(
+                "source",
+                value,
+                "long enough to pad them to a multiple of 32",
+            ));
+        }
+        Ok(Arc::new(self.pool.borrow(source.clone(), padded)))
+    }
+
+    /// Submits the copy from `buffer` that `encode` records. The future says if it was accepted.
+    pub fn copy_out(
+        &self,
+        buffer: &Buffer,
+        encode: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<impl Future<Output = Result<()>> + 'static> {
+        let (lease, copy) = (Lease::of(buffer)?, Health::default());
+        let stakes =
+            Stakes { sources: lease.sources().into(), targets: vec![copy.clone()], bytes: 0 };
+        self.gpu.watch(stakes, || {
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+            encode(&mut encoder, &lease.block.raw);
+            self.gpu.queue.submit([encoder.finish()]);
+        })?;
+        self.gpu.submitted();
+        let (reporting, reported) = oneshot::channel::<()>();
+        self.gpu.in_order(async move { drop(reporting) });
+        Ok(async move {
+            reported.await.ok();
+            copy.check()
+        })
     }
 }
 

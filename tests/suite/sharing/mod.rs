@@ -1,5 +1,8 @@
 //! Sharing a wgpu device and its buffers with other code.
 
+mod own_device;
+mod textures;
+
 use warpweft::gpu::wgpu::{self, BufferUsages, util::DeviceExt};
 use warpweft::{Backend, DType, Device, DeviceOptions, Result, Tensor, with_device};
 

@@ -1,5 +1,5 @@
-//! Shares the GPU with a renderer: the wgpu device, a tensor's buffer, and data
-//! that comes in without passing through the host.
+//! Shares the GPU with a renderer: the wgpu device, buffers and textures that go
+//! in and out without passing through the host, and [kernels](Kernel) of your own.
 //!
 //! All work goes to one queue, so commands run in the order they were submitted.
 //!
@@ -13,8 +13,12 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod kernel;
+mod texture;
+
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use warpweft_core::backend::Buffer;
 use warpweft_core::graph::Node;
@@ -22,10 +26,12 @@ use warpweft_core::runtime;
 use warpweft_wgpu::WgpuBackend;
 /// The version of wgpu whose types this module uses.
 pub use warpweft_wgpu::wgpu;
+pub use warpweft_wgpu::{AdapterChoice, adapters};
 
 use crate::eval::{device_for, storage_of};
 use crate::scope::{site_of, try_op};
 use crate::{DType, Device, ErrorKind, Result, Shape, Tensor};
+pub use kernel::{Kernel, KernelBuilder, KernelOptions};
 
 /// The wgpu backend of a device that tries it first.
 pub(crate) fn wgpu_of(device: &runtime::Device) -> Result<&WgpuBackend> {
@@ -68,10 +74,18 @@ impl fmt::Debug for GpuBuffer {
 }
 
 impl Device {
+    /// A new device that computes on an app's own wgpu device and its queue, and never on CUDA.
+    ///
+    /// It needs WebGPU's default limits for compute shaders, and uses what more it finds. The
+    /// app's handlers of errors and of loss stay in place, and the device is never destroyed.
+    pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Device> {
+        Ok(Device::before_cpu(Arc::new(WgpuBackend::adopt(device, queue)?)))
+    }
+
     /// The wgpu device and queue that this device computes on.
     ///
-    /// From then on, an error that no error scope captures is taken to be the caller's. It is
-    /// logged, and spoils no tensor.
+    /// From then on, an error that no error scope captures is taken to be the caller's. It spoils
+    /// no tensor, and is logged, unless the device is [the caller's own](Device::from_wgpu).
     pub fn wgpu(&self) -> Result<(wgpu::Device, wgpu::Queue)> {
         Ok(wgpu_of(self.runtime())?.share())
     }
@@ -96,6 +110,22 @@ impl Tensor {
             Ok(GpuBuffer { raw: wgpu_of(&device)?.raw_buffer(&lease)?, bytes, _lease: lease })
         };
         async move { lent.await.map_err(|error| site.blame(error)) }
+    }
+
+    /// Uses row-major values at the start of a buffer of the current wgpu device, with no copy.
+    ///
+    /// The buffer has the usages `STORAGE` and `COPY_SRC`, and room to pad the values to a multiple
+    /// of 32 bytes. It stays yours, and is only read. Tensors are lazy, so before you write to it
+    /// or destroy it, [`eval`](crate::eval) what you made from this one, and use this one no more.
+    #[track_caller]
+    pub fn wrap_gpu_buffer(
+        source: &wgpu::Buffer,
+        shape: impl AsRef<[usize]>,
+        dtype: DType,
+    ) -> Tensor {
+        try_op("wrap_gpu_buffer", || {
+            on_current_gpu(shape.as_ref(), dtype, |backend, bytes| backend.wrap(source, bytes))
+        })
     }
 
     /// Copies row-major values from `offset` bytes into a buffer of the current wgpu device.
@@ -159,12 +189,21 @@ impl Tensor {
         fill: impl FnOnce(&wgpu::Device, &wgpu::Queue, &wgpu::Buffer),
     ) -> Tensor {
         try_op("from_gpu_with", || {
-            let (shape, device) = (Shape::new(shape.as_ref())?, device_for(None)?);
-            let buffer = wgpu_of(&device)?.filled(shape.size() * dtype.size() as u64, fill)?;
-            // Kernels rely on a stored boolean being 0 or 1.
-            let stored = if dtype == DType::Bool { DType::U8 } else { dtype };
-            let node = Node::on_backend(device.backends()[0].clone(), buffer, shape, stored);
-            Tensor::new(Ok(node)).astype(dtype).into_node()
+            on_current_gpu(shape.as_ref(), dtype, |backend, bytes| backend.filled(bytes, fill))
         })
     }
+}
+
+/// The node of the buffer that `make` gives for so many bytes.
+fn on_current_gpu(
+    dims: &[usize],
+    dtype: DType,
+    make: impl FnOnce(&WgpuBackend, u64) -> Result<Buffer>,
+) -> Result<Node> {
+    let (shape, device) = (Shape::new(dims)?, device_for(None)?);
+    let buffer = make(wgpu_of(&device)?, shape.size() * dtype.size() as u64)?;
+    // Kernels rely on a stored boolean being 0 or 1.
+    let stored = if dtype == DType::Bool { DType::U8 } else { dtype };
+    let node = Node::on_backend(device.backends()[0].clone(), buffer, shape, stored);
+    Tensor::new(Ok(node)).astype(dtype).into_node()
 }

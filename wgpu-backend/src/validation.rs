@@ -1,0 +1,44 @@
+//! Checks a user's shader with naga, before any device sees it. A browser's wgpu has no naga.
+
+use std::error::Error as _;
+
+use warpweft_core::{Error, Result};
+use warpweft_shaders::interface::{compile_error, users_length};
+use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu::naga::{ShaderStage, Span, front};
+
+/// Parses and validates a complete shader. What only some devices offer is left to the device.
+pub fn validate(source: &str) -> Result<()> {
+    let module = front::wgsl::parse_str(source).map_err(|error| {
+        let labels = error.labels().map(|(_, label)| label).chain(error.notes());
+        let details = labels.filter(|label| !label.is_empty() && !error.message().contains(label));
+        let message = Vec::from_iter([error.message()].into_iter().chain(details)).join("; ");
+        at_first_of(source, error.labels().map(|(span, _)| span).collect(), &message)
+    })?;
+    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(
+        |error| {
+            // The causes run from the function inwards, and so do the spans.
+            let causes = std::iter::successors(error.source(), |&cause| cause.source());
+            let message = causes.fold(error.to_string(), |all, cause| format!("{all}: {cause}"));
+            let mut spans = Vec::from_iter(error.spans().map(|&(span, _)| span));
+            spans.reverse();
+            at_first_of(source, spans, &message)
+        },
+    )?;
+    let mut entry_points = module.entry_points.iter();
+    if entry_points.any(|entry| entry.name == "main" && entry.stage == ShaderStage::Compute) {
+        return Ok(());
+    }
+    let start = source.find("@compute").unwrap_or(0) as u32;
+    Err(at_first_of(source, vec![Span::new(start, start + 1)], "the entry point must be `main`"))
+}
+
+/// Blames the first span that is in the user's text, or else the first of all.
+fn at_first_of(source: &str, mut spans: Vec<Span>, message: &str) -> Error {
+    let end = users_length(source);
+    spans.retain(Span::is_defined);
+    spans.sort_by_key(|span| span.to_range().is_some_and(|range| range.start >= end));
+    let place = spans.first().map(|span| span.location(source));
+    let (line, column) = place.map_or((1, 1), |place| (place.line_number, place.line_position));
+    compile_error(source, line, column, message)
+}
