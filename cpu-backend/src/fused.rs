@@ -49,10 +49,6 @@ impl FusedStep {
         Ok(FusedStep { step: step.clone(), level, work, work_in_place: OnceLock::new() })
     }
 
-    pub fn uses_rayon(&self) -> bool {
-        matches!(&self.work, Work::Product(product) if product.uses_rayon())
-    }
-
     pub fn run(&self, machine: &Machine, launch: &Launch<'_>, batch: &Batch<'_>) -> Result<()> {
         let kernel = &self.step.kernel;
         let counts = (launch.inputs.len(), launch.outputs.len());
@@ -127,7 +123,7 @@ fn stays_in_bounds(Fused { matmul, kernel }: &Fused) -> bool {
             let reach = i128::from(axis.stride) * (i128::from(axis.length) - 1);
             fits(&kernel.accesses[access], &grid, reach, &kernel.inputs[input])
         }
-        Instr::Product { .. } => matmul.is_some(),
+        Instr::Product { part } => matmul.as_ref().is_some_and(|it| part < it.dtype.extent()),
         _ => true,
     });
     let writes = (kernel.program.stores.iter())
@@ -140,7 +136,12 @@ fn stays_in_bounds(Fused { matmul, kernel }: &Fused) -> bool {
         };
         product.batch.iter().product::<u64>() * m * n == kernel.rows()
             && [&product.lhs, &product.rhs].iter().zip(&lengths).all(|(operand, lengths)| {
-                fits(&operand.access, lengths, 0, &kernel.inputs[operand.input])
+                let input = &kernel.inputs[operand.input];
+                // Complex parts are read as pairs of their own type.
+                let is_readable =
+                    !product.dtype.is_complex() || input.dtype == product.dtype.real();
+                is_readable
+                    && fits(&operand.access, lengths, product.dtype.extent() as i128 - 1, input)
             })
     });
     reads && writes && operands

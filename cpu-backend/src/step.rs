@@ -33,10 +33,7 @@ impl CpuStep {
     }
 
     pub fn uses_rayon(&self) -> bool {
-        match self {
-            CpuStep::Fused(fused) => fused.uses_rayon(),
-            CpuStep::Routine(routine) => routine.uses_rayon(),
-        }
+        matches!(self, CpuStep::Routine(routine) if routine.uses_rayon())
     }
 
     pub fn run(&self, machine: &Machine, launch: &Launch<'_>, batch: &Batch<'_>) -> Result<()> {

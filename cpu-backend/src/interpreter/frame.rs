@@ -178,10 +178,12 @@ impl<'a> Frame<'a> {
             let base = match binding.source {
                 Source::Buffer(position) => self.arguments.buffers[position],
                 Source::Nothing => continue,
-                Source::Product => {
+                Source::Product { extent } => {
                     let strides = &self.product_strides;
-                    slot.position = dot(strides, point) - dot(strides, &self.window.start);
-                    (slot.line_stride, slot.lane_stride) = self.program.layout.strides(strides);
+                    let element = dot(strides, point) - dot(strides, &self.window.start);
+                    let (line, lane) = self.program.layout.strides(strides);
+                    slot.position = extent * element + binding.access.offset;
+                    (slot.line_stride, slot.lane_stride) = (extent * line, extent * lane);
                     self.product.cast_mut()
                 }
             };

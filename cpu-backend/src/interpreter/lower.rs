@@ -67,6 +67,7 @@ const MEMORY: u64 = 3;
 struct Lowering<'a> {
     kernel: &'a Kernel,
     layout: &'a Layout,
+    product_extent: i64,
     level: SimdLevel,
     outputs: Outputs,
     listing: Listing,
@@ -80,6 +81,7 @@ struct Lowering<'a> {
 pub fn lower(
     kernel: &Kernel,
     layout: &Layout,
+    product_extent: i64,
     level: SimdLevel,
     outputs: Outputs,
 ) -> Result<Listing> {
@@ -87,6 +89,7 @@ pub fn lower(
     let mut lowering = Lowering {
         kernel,
         layout,
+        product_extent,
         level,
         outputs,
         listing: Listing { segments: vec![Vec::new()], ..Listing::default() },
@@ -237,9 +240,11 @@ impl Lowering<'_> {
             Instr::Load { input, access } => {
                 self.load(Source::Buffer(input), access_at(access), kernel.inputs[input].dtype)
             }
-            Instr::Product { .. } => {
-                let access = Access { offset: 0, strides: dense_strides(&kernel.kept) };
-                self.load(Source::Product, access, register.dtype())
+            Instr::Product { part } => {
+                let extent = self.product_extent;
+                let strides = dense_strides(&kernel.kept).iter().map(|it| it * extent).collect();
+                let access = Access { offset: part as i64, strides };
+                self.load(Source::Product { extent }, access, register.dtype())
             }
             Instr::Gather { input, access, axis, index, .. } => {
                 let dtype = kernel.inputs[input].dtype;

@@ -52,8 +52,18 @@ pub enum Outputs {
 
 impl Executable {
     pub fn new(kernel: &Kernel, level: SimdLevel, outputs: Outputs) -> Result<Executable> {
+        Executable::after_product(kernel, 1, level, outputs)
+    }
+
+    /// The epilogue of a product whose elements each have `extent` interleaved parts.
+    pub fn after_product(
+        kernel: &Kernel,
+        extent: usize,
+        level: SimdLevel,
+        outputs: Outputs,
+    ) -> Result<Executable> {
         let layout = Layout::choose(kernel);
-        let listing = lower::lower(kernel, &layout, level, outputs)?;
+        let listing = lower::lower(kernel, &layout, extent as i64, level, outputs)?;
         Ok(assemble::assemble(listing, layout))
     }
 }
@@ -94,7 +104,7 @@ enum Source {
     /// One of the inputs followed by the outputs.
     Buffer(usize),
     /// The matrix product, which is dense over the window that is being run.
-    Product,
+    Product { extent: i64 },
     /// Only the position is wanted.
     Nothing,
 }

@@ -109,7 +109,7 @@ impl Call<'_> {
 
 /// Starts loading `count` elements into cache. They need not be in any buffer.
 #[inline(always)]
-fn prefetch<T>(start: *const T, count: usize) {
+pub fn prefetch<T>(start: *const T, count: usize) {
     for line in 0..(count * size_of::<T>()).div_ceil(crate::memory::ALIGN) {
         let _address = start.cast::<i8>().wrapping_add(line * crate::memory::ALIGN);
         #[cfg(target_arch = "x86_64")]

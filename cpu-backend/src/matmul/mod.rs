@@ -1,38 +1,35 @@
 //! Matrix products, and the kernels that follow them.
 //!
-//! Large float products go to a GEMM library in tiles. The rest (vectors, tiny
-//! matrices, integers) are sums of products, which the interpreter already does
-//! well: with any strides, accurately, and split between threads along `k`.
+//! Large products of floats, complex numbers or bytes are packed and multiplied in tiles. The rest
+//! (vectors, tiny matrices, wide integers) are sums of products, which the interpreter already
+//! does well: with any strides, accurately, and split between threads along `k`.
 #![allow(unsafe_code, reason = "runs kernels on temporary buffers")]
 
+mod blocks;
 mod convolution;
-mod kernels;
-mod library;
-#[cfg(any(target_arch = "wasm32", test))]
-mod patches;
-#[cfg(not(target_arch = "wasm32"))]
-mod rten;
+mod packed;
 mod tiled;
 
-pub use library::PackedCopies;
+pub use packed::PackedCopies;
 
 use smallvec::SmallVec;
-use warpweft_core::Result;
-use warpweft_core::kernel::{Instr, Kernel, Matmul, Register};
+use warpweft_core::kernel::{
+    Access, Binding, Instr, Kernel, Level, Matmul, Program, Register, Store, Value,
+};
+use warpweft_core::{DType, Result};
 
 use crate::Machine;
 use crate::interpreter::{Arguments, Executable, Outputs, dense_strides};
 use crate::memory::{Address, CpuBuffer};
 use crate::simd::SimdLevel;
+use blocks::Multiplier;
 use convolution::Convolver;
 use tiled::Tiled;
 
-/// A product with fewer elements would leave most of a library's registers empty.
-const MIN_LIBRARY_ELEMENTS: u64 = 32;
-/// Below this many multiplications for each matrix, a library's setup costs more than it saves.
-const MIN_LIBRARY_MATRIX: u64 = 1 << 10;
-/// Below this many multiplications in all, so does moving to the pool for rten-gemm.
-const MIN_POOL_PRODUCT: u64 = 1 << 18;
+/// A product with fewer elements would leave most of a patch empty.
+const MIN_TILED_ELEMENTS: u64 = 32;
+/// Below this many multiplications for each matrix, packing costs more than it saves.
+const MIN_TILED_MATRIX: u64 = 1 << 10;
 
 pub struct Product {
     method: Method,
@@ -42,7 +39,7 @@ pub struct Product {
 }
 
 enum Method {
-    Library(Box<Tiled>),
+    Tiled(Box<Tiled>),
     Convolution(Box<Convolver>),
     Sum(Box<Executable>),
 }
@@ -55,36 +52,28 @@ impl Product {
         outputs: Outputs,
     ) -> Result<Self> {
         let matmul = &with_batch_as_rows(matmul);
-        let register = Register::of(matmul.dtype);
-        let each = matmul.m.saturating_mul(matmul.n).saturating_mul(matmul.k);
-        let all = epilogue.rows().saturating_mul(matmul.k);
-        let suits_library = matmul.m.min(matmul.n) > 1
-            && matmul.m * matmul.n >= MIN_LIBRARY_ELEMENTS
-            && each >= MIN_LIBRARY_MATRIX
-            && (register == Register::F64
-                || (register == Register::F32 && all >= MIN_POOL_PRODUCT));
-        let mut is_done = is_plain_store(epilogue, register);
+        let mut is_done = is_plain_store(epilogue, matmul.dtype);
         let method = if let Some(geometry) = &matmul.convolution {
             let convolver = Convolver::new(matmul, geometry, epilogue, level, outputs)?;
             is_done = convolver.is_fused;
             Method::Convolution(Box::new(convolver))
-        } else if suits_library {
+        } else if suits_tiles(matmul, &epilogue.inputs) {
             let fused = tiled::align(matmul, epilogue).filter(|_| !is_done);
             is_done |= fused.is_some();
-            Method::Library(Box::new(Tiled::new(matmul, &epilogue.inputs, fused, level, outputs)?))
+            Method::Tiled(Box::new(Tiled::new(matmul, &epilogue.inputs, fused, level, outputs)?))
         } else {
             let sums = matmul.as_sums(&epilogue.inputs);
             Method::Sum(Box::new(Executable::new(&sums, level, Outputs::Separate)?))
         };
-        let bytes = epilogue.rows().saturating_mul(register.dtype().size() as u64);
-        let afterwards =
-            if is_done { None } else { Some((Executable::new(epilogue, level, outputs)?, bytes)) };
+        let bytes = epilogue.rows().saturating_mul(matmul.dtype.size() as u64);
+        let afterwards = match is_done {
+            true => None,
+            false => Some((
+                Executable::after_product(epilogue, matmul.dtype.extent(), level, outputs)?,
+                bytes,
+            )),
+        };
         Ok(Product { method, afterwards, output: epilogue.inputs.len() })
-    }
-
-    /// Whether it must run [within the pool](crate::threads::Threads::within_pool).
-    pub fn uses_rayon(&self) -> bool {
-        matches!(&self.method, Method::Library(tiled) if tiled.uses_rayon())
     }
 
     /// `inputs` are the buffers that the arguments begin with.
@@ -103,7 +92,7 @@ impl Product {
         // store, or else unused. The arguments cover the operands.
         unsafe {
             match &self.method {
-                Method::Library(tiled) => tiled.run(machine, arguments, inputs, product)?,
+                Method::Tiled(tiled) => tiled.run(machine, arguments, inputs, product)?,
                 Method::Convolution(convolver) => convolver.run(machine, arguments, product)?,
                 Method::Sum(sum) => {
                     let inputs = (0..self.output).map(|input| arguments.buffer(input).get());
@@ -122,6 +111,13 @@ impl Product {
     }
 }
 
+fn suits_tiles(matmul: &Matmul, inputs: &[Binding]) -> bool {
+    let Matmul { m, k, n, .. } = *matmul;
+    // Tiles skip what is outside a band, where sums of products would have to mask it.
+    let is_wide = matmul.has_bands() || (m.min(n) > 1 && m * n >= MIN_TILED_ELEMENTS);
+    is_wide && (m * n).saturating_mul(k) >= MIN_TILED_MATRIX && Multiplier::takes(matmul, inputs)
+}
+
 /// Stacks the matrices of a batch that share one right-hand side.
 fn with_batch_as_rows(matmul: &Matmul) -> Matmul {
     let mut matmul = matmul.clone();
@@ -129,7 +125,8 @@ fn with_batch_as_rows(matmul: &Matmul) -> Matmul {
         let axis = matmul.batch.len() - 1;
         let (lhs, rhs) = (&mut matmul.lhs.access.strides, &mut matmul.rhs.access.strides);
         let follows_rows = matmul.m == 1 || lhs[axis] == lhs[axis + 1] * matmul.m as i64;
-        if count > 1 && !(rhs[axis] == 0 && follows_rows) {
+        let has_diagonals = !(matmul.lhs.band.is_full() && matmul.wanted.is_full());
+        if count > 1 && (rhs[axis] != 0 || !follows_rows || has_diagonals) {
             break;
         }
         lhs.remove(axis + usize::from(matmul.m == 1));
@@ -141,14 +138,33 @@ fn with_batch_as_rows(matmul: &Matmul) -> Matmul {
 }
 
 /// Whether the epilogue only writes the product, in order, from the start of its output.
-fn is_plain_store(epilogue: &Kernel, register: Register) -> bool {
-    let ([value], [store]) = (&epilogue.program.values[..], &epilogue.program.stores[..]) else {
-        return false;
+fn is_plain_store(epilogue: &Kernel, dtype: DType) -> bool {
+    let (Program { values, stores }, dense) = (&epilogue.program, dense_strides(&epilogue.kept));
+    let extent = dtype.extent();
+    let is_part = |(part, store): (usize, &Store)| {
+        let Access { offset, strides } = &epilogue.accesses[store.access];
+        let is_dense = |axis: usize| strides[axis] == dense[axis] * extent as i64;
+        values[store.value].instr == Instr::Product { part }
+            && (store.output, *offset) == (0, part as i64)
+            && (0..dense.len()).all(|axis| epilogue.kept[axis] == 1 || is_dense(axis))
     };
-    let (access, dense) = (&epilogue.accesses[store.access], dense_strides(&epilogue.kept));
-    value.instr == Instr::Product { part: 0 }
-        && epilogue.outputs[0].dtype == register.dtype()
-        && access.offset == 0
-        && (0..dense.len())
-            .all(|axis| epilogue.kept[axis] == 1 || access.strides[axis] == dense[axis])
+    [values.len(), stores.len()] == [extent; 2]
+        && epilogue.outputs[0].dtype == dtype.real()
+        && stores.iter().enumerate().all(is_part)
+}
+
+/// The epilogue that stores a real product as it is.
+fn plain_store(kept: Vec<u64>, register: Register) -> Kernel {
+    let values = vec![Value { instr: Instr::Product { part: 0 }, register, level: Level::Row }];
+    let stores = vec![Store { value: 0, output: 0, access: 0, level: Level::Row }];
+    Kernel {
+        program: Program { values, stores },
+        accesses: vec![Access { offset: 0, strides: dense_strides(&kept) }],
+        outputs: vec![Binding { dtype: register.dtype(), len: kept.iter().product() }],
+        kept,
+        reduced: vec![],
+        gather_axes: vec![],
+        scalars: vec![],
+        inputs: vec![],
+    }
 }

@@ -1,30 +1,34 @@
-//! Cuts a product into tiles for a library, and runs the epilogue on each while it is in cache.
+//! Cuts a product into tiles for the threads, and runs the epilogue on each while it is in cache.
 //!
 //! The tiles depend on the shapes alone, so results never depend on threads.
 #![allow(unsafe_code, reason = "threads write disjoint tiles of the same buffers")]
 
+use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use warpweft_core::kernel::{Access, Binding, Kernel, Matmul, Operand, Register};
-use warpweft_core::{DType, Result};
+use warpweft_core::Result;
+use warpweft_core::kernel::{Access, Binding, Kernel, Matmul, Operand};
 
-use super::kernels;
-use super::library::{self, Matrix, PackedStrip, PackingKey};
+use super::blocks::{Matrix, Multiplier, ROWS, Tile};
+use super::packed::{PackedStrip, PackingKey};
 use crate::Machine;
 use crate::interpreter::{Arguments, Executable, Outputs, Point, Window, dense_strides};
-use crate::memory::{Address, CpuBuffer, Lease};
+use crate::memory::{ALIGN, Address, CpuBuffer};
 use crate::simd::SimdLevel;
 
-/// Up to this width, rten-gemm treats a tile's columns as one block.
-const TILE_COLUMNS: u64 = 128;
+/// The bytes in a row of a tile. A block of the right operand that wide stays in L2.
+const TILE_WIDTH: u64 = 512;
 /// A narrower strip of packed weights gives each thread its own to stream.
-const PACKED_TILE_COLUMNS: u64 = 64;
+const PACKED_TILE_WIDTH: u64 = 256;
 const MAX_TILE_ROWS: u64 = 528;
 const MIN_TILE_ROWS: u64 = 66;
 /// Rows are cut further until there are this many tiles.
 const ENOUGH_TILES: u64 = 6;
 /// Small matrices are grouped until a tile has this many multiplications.
 const MIN_TILE_WORK: u64 = 1 << 18;
+/// More tiles than this even out between threads in any order.
+const MAX_ORDERED_TILES: usize = 4096;
 
 /// An epilogue whose axes each belong to the batch, the rows or the columns.
 pub struct Aligned {
@@ -58,24 +62,18 @@ pub fn align(matmul: &Matmul, epilogue: &Kernel) -> Option<Aligned> {
 }
 
 pub struct Tiled {
-    batch: Vec<u64>,
-    k: usize,
-    dtype: DType,
-    operands: [TiledOperand; 2],
+    matmul: Matmul,
+    /// The bytes in a real component of each operand.
+    stored_sizes: [usize; 2],
+    multiplier: Multiplier,
     grid: Window,
     groups: [Range<usize>; 3],
     tile: Point,
-    epilogue: Executable,
-    /// The epilogue is the step's own, and not a store to a dense buffer.
-    is_fused: bool,
+    /// Without one, the sums go straight to a dense buffer.
+    epilogue: Option<Executable>,
     packing: Option<PackingKey>,
-}
-
-struct TiledOperand {
-    input: usize,
-    access: Access,
-    /// Makes a copy that the library can read, of this many bytes.
-    copy: Option<(Executable, u64)>,
+    /// Where bands make tiles unequal: all of them, from the most work to the least.
+    order: Vec<usize>,
 }
 
 impl Tiled {
@@ -86,47 +84,51 @@ impl Tiled {
         level: SimdLevel,
         outputs: Outputs,
     ) -> Result<Tiled> {
-        let Matmul { batch, m, k, n, lhs, rhs, .. } = matmul;
-        let register = Register::of(matmul.dtype);
-        let is_fused = fused.is_some();
-        let Aligned { mut kernel, groups } = fused.unwrap_or_else(|| Aligned {
-            kernel: kernels::plain_store(vec![batch.iter().product(), *m, *n], register),
-            groups: [0..1, 1..2, 2..3],
-        });
-        let lengths = |matrix: [u64; 2]| [batch, &matrix[..]].concat();
-        let is_packed = register == Register::F32
-            && rhs.constant
-            && !rhs.access.strides[batch.len()..].contains(&0);
-        let tile = tile_lengths(matmul, &kernel.kept, &groups, is_packed);
+        let Matmul { dtype, batch, m, k, n, rhs, .. } = matmul;
+        let (kept, groups) = match &fused {
+            Some(Aligned { kernel, groups }) => (kernel.kept.clone(), groups.clone()),
+            None => (vec![batch.iter().product(), *m, *n], [0..1, 1..2, 2..3]),
+        };
+        let is_packed =
+            dtype.size() == 4 && rhs.constant && !rhs.access.strides[batch.len()..].contains(&0);
+        let tile = tile_lengths(matmul, &kept, &groups, is_packed);
         let packing = is_packed.then(|| PackingKey {
             access: rhs.access.clone(),
-            lengths: lengths([*k, *n]),
-            strip_widths: groups[2]
-                .clone()
-                .flat_map(|axis| [kernel.kept[axis], tile[axis]])
-                .collect(),
+            lengths: [batch, &[*k, *n][..]].concat(),
+            strip_widths: groups[2].clone().flat_map(|axis| [kept[axis], tile[axis]]).collect(),
         });
-        let grid = Window::whole(&kernel.kept);
-        kernel.kept = tile.to_vec();
-        Ok(Tiled {
-            batch: batch.clone(),
-            k: *k as usize,
-            dtype: register.dtype(),
-            operands: [
-                TiledOperand::new(lhs, inputs[lhs.input], &lengths([*m, *k]), level)?,
-                TiledOperand::new(rhs, inputs[rhs.input], &lengths([*k, *n]), level)?,
-            ],
-            grid,
+        let epilogue = fused.map(|Aligned { kernel, .. }| {
+            let kernel = Kernel { kept: tile.to_vec(), ..kernel };
+            Executable::after_product(&kernel, dtype.extent(), level, outputs)
+        });
+        let mut tiled = Tiled {
+            matmul: matmul.clone(),
+            stored_sizes: [&matmul.lhs, rhs].map(|operand| inputs[operand.input].dtype.size()),
+            multiplier: Multiplier::new(matmul, inputs, level),
+            grid: Window::whole(&kept),
             groups,
             tile,
-            epilogue: Executable::new(&kernel, level, outputs)?,
-            is_fused,
+            epilogue: epilogue.transpose()?,
             packing,
-        })
+            order: Vec::new(),
+        };
+        if tiled.multiplier.is_sparse && tiled.tiles() <= MAX_ORDERED_TILES {
+            let mut order = Vec::from_iter(0..tiled.tiles());
+            order.sort_by_cached_key(|&index| Reverse(tiled.work(index)));
+            tiled.order = order;
+        }
+        Ok(tiled)
     }
 
-    pub fn uses_rayon(&self) -> bool {
-        self.dtype == DType::F32
+    fn tiles(&self) -> usize {
+        self.grid.tiles(&self.tile, 0..self.tile.len()) as usize
+    }
+
+    /// The multiplications in one matrix of a tile, at most.
+    fn work(&self, index: usize) -> u64 {
+        let [_, rows, columns] = self.spans(&self.grid.tile(&self.tile, index as u64));
+        let depth = self.multiplier.inner_range(&rows, &columns).len();
+        (rows.len() * columns.len()) as u64 * depth as u64
     }
 
     /// # Safety
@@ -140,161 +142,128 @@ impl Tiled {
     ) -> Result<()> {
         let strips_each = self.grid.tiles(&self.tile, self.groups[2].clone()) as usize;
         let strips = self.packing.as_ref().map(|key| {
-            let matrices = self.distinct_rhs(self.batch.iter().product::<u64>() - 1) + 1;
-            inputs[self.operands[1].input].packed.strips(key, matrices * strips_each)
+            let last = self.matmul.batch.iter().product::<u64>() as usize - 1;
+            inputs[self.matmul.rhs.input]
+                .packed
+                .strips(key, (self.distinct_rhs(last) + 1) * strips_each)
         });
-        let is_all_packed =
-            strips.as_ref().is_some_and(|all| all.iter().all(|s| s.get().is_some()));
-        let lhs_copy = self.operands[0].copy(machine, arguments)?;
-        let rhs_copy =
-            if is_all_packed { None } else { self.operands[1].copy(machine, arguments)? };
-        let starts = [(0, &lhs_copy), (1, &rhs_copy)].map(|(side, copy)| match copy {
-            Some(copy) => Address(copy.start()),
-            None => arguments.buffer(self.operands[side].input),
-        });
-        let buffers = [product.get()];
-        // SAFETY: the caller vouches for `product`, the one buffer of a plain store.
-        let storing = unsafe { Arguments::new(&buffers, &[], arguments.faults()) };
-        let arguments = if self.is_fused { arguments } else { &storing };
-        let tiles = self.grid.tiles(&self.tile, 0..self.tile.len());
-        // Stock the pool for every thread now, or a later call that overlaps more tiles would allocate.
-        if !self.is_direct(self.tile[self.groups[2].clone()].iter().product()) {
-            let at_once = tiles.min(machine.threads.count() as u64);
-            (0..at_once).map(|_| self.lease_tile(machine)).collect::<Result<Vec<_>>>()?;
-        }
-        machine.threads.run(tiles as usize, &|index| {
-            let strip = |matrix| {
-                Some(
-                    &strips.as_ref()?
-                        [self.distinct_rhs(matrix) * strips_each + index % strips_each],
-                )
+        let columns: u64 = self.tile[self.groups[2].clone()].iter().product();
+        let scratch_bytes = self.multiplier.scratch_bytes(columns as usize).next_multiple_of(ALIGN);
+        let points = if self.epilogue.is_some() { self.tile.iter().product() } else { 0 };
+        let lease =
+            || machine.pool.lease(scratch_bytes as u64 + points * self.matmul.dtype.size() as u64);
+
+        let taken = AtomicUsize::new(0);
+        let task = |task: usize| {
+            let index = match &self.order[..] {
+                [] => task,
+                order => order[taken.fetch_add(1, Ordering::Relaxed)],
             };
-            // SAFETY: the operands are in bounds, and each task has its own tile.
-            unsafe { self.run_tile(machine, arguments, starts, strip, index) }
+            let strip = |matrix| {
+                let first = self.distinct_rhs(matrix) * strips_each;
+                Some(&strips.as_ref()?[first + index % strips_each])
+            };
+            let memory = lease()?;
+            let sums = match self.epilogue {
+                Some(_) => memory.start().wrapping_add(scratch_bytes),
+                None => product.get(),
+            };
+            // SAFETY: the operands are in bounds, and each task has its own tile and memory.
+            unsafe { self.run_tile(arguments, strip, index, sums, memory.start()) }
+        };
+        if self.grid.points(0..self.tile.len()).saturating_mul(self.matmul.k) < MIN_TILE_WORK {
+            return (0..self.tiles()).try_for_each(task);
+        }
+        // Stock the pool for every thread now, or a later call that overlaps more tiles would allocate.
+        (0..self.tiles().min(machine.threads.count()))
+            .map(|_| lease())
+            .collect::<Result<Vec<_>>>()?;
+        machine.threads.run(self.tiles(), &task)
+    }
+
+    /// `sums` has room for the tile if there is an epilogue, and else is the whole product.
+    unsafe fn run_tile<'a>(
+        &self,
+        arguments: &Arguments<'_>,
+        strip: impl Fn(usize) -> Option<&'a PackedStrip>,
+        index: usize,
+        sums: *mut u8,
+        scratch: *mut u8,
+    ) -> Result<()> {
+        let Matmul { dtype, m, n, .. } = self.matmul;
+        let window = self.grid.tile(&self.tile, index as u64);
+        let [matrices, rows, columns] = self.spans(&window);
+        for matrix in matrices.clone() {
+            let (first, width) = match self.epilogue {
+                Some(_) => ((matrix - matrices.start) * rows.len() * columns.len(), columns.len()),
+                None => {
+                    ((matrix * m as usize + rows.start) * n as usize + columns.start, n as usize)
+                }
+            };
+            let operands = [0, 1].map(|side| self.matrix(arguments, side, matrix));
+            // SAFETY: the caller vouches for the operands, the sums and the scratch memory.
+            unsafe {
+                let strip = strip(matrix);
+                if let Some(strip) = strip.filter(|strip| strip.get().is_none()) {
+                    let packed = self.multiplier.pack_all(operands[1], &columns, scratch)?;
+                    strip.get_or_init(|| packed);
+                }
+                let tile = Tile {
+                    operands,
+                    rows: rows.clone(),
+                    columns: columns.clone(),
+                    packed: strip.and_then(PackedStrip::get),
+                    sums: sums.add(first * dtype.size()),
+                    pitch: width * dtype.size(),
+                };
+                self.multiplier.multiply(&tile, scratch);
+            }
+        }
+        // SAFETY: the epilogue was made for a whole tile, and `sums` is dense over the window.
+        let run = |epilogue: &Executable| unsafe {
+            epilogue.run_window(arguments, &window, Address(sums), index)
+        };
+        self.epilogue.as_ref().map_or(Ok(()), run)
+    }
+
+    /// The matrices, the rows and the columns that a tile covers.
+    fn spans(&self, window: &Window) -> [Range<usize>; 3] {
+        self.groups.clone().map(|axes| {
+            let position = |start, axis| start * self.grid.end[axis] + window.start[axis];
+            let start = axes.clone().fold(0, position);
+            start as usize..(start + window.points(axes)) as usize
         })
     }
 
-    /// Tiles as wide as the product are dense in it, so they need no copying.
-    fn is_direct(&self, columns: u64) -> bool {
-        !self.is_fused && columns == self.grid.end[2]
-    }
-
-    fn lease_tile(&self, machine: &Machine) -> Result<Lease> {
-        machine.pool.lease(self.tile.iter().product::<u64>() * self.dtype.size() as u64)
-    }
-
-    unsafe fn run_tile<'a>(
-        &self,
-        machine: &Machine,
-        arguments: &Arguments<'_>,
-        starts: [Address; 2],
-        strip: impl Fn(u64) -> Option<&'a PackedStrip>,
-        index: usize,
-    ) -> Result<()> {
-        let window = self.grid.tile(&self.tile, index as u64);
-        let [matrices, rows, columns] = self.groups.clone().map(|axes| self.span(&window, axes));
-        let [m, n] = [&rows, &columns].map(|span| (span.end - span.start) as usize);
-        let size = self.dtype.size();
-        let is_direct = self.is_direct(n as u64);
-        let scratch = if is_direct { None } else { Some(self.lease_tile(machine)?) };
-        let tile = scratch.as_ref().map(Lease::start).unwrap_or_else(|| {
-            let row = (matrices.start * self.grid.end[1] + rows.start) as usize;
-            arguments.buffer(0).get().wrapping_add(row * n * size)
-        });
-        for (position, matrix) in matrices.enumerate() {
-            let lhs = self.matrix(0, starts[0], matrix, [rows.start, 0], [m, self.k]);
-            let rhs = self.matrix(1, starts[1], matrix, [0, columns.start], [self.k, n]);
-            // SAFETY: the operands are in bounds, and the tile has room for each matrix.
-            unsafe {
-                let product = tile.add(position * m * n * size);
-                match self.dtype {
-                    DType::F32 => library::multiply_f32(lhs, rhs, strip(matrix), product)?,
-                    _ => library::multiply_f64(lhs, rhs, product),
-                }
-            }
-        }
-        if is_direct {
-            return Ok(());
-        }
-        // SAFETY: the epilogue was made for a whole tile, and `tile` is dense over the window.
-        unsafe { self.epilogue.run_window(arguments, &window, Address(tile), index) }
-    }
-
-    /// The matrices, rows or columns that a tile covers along one group of axes.
-    fn span(&self, window: &Window, axes: Range<usize>) -> Range<u64> {
-        let start =
-            axes.clone().fold(0, |start, axis| start * self.grid.end[axis] + window.start[axis]);
-        start..start + window.points(axes)
-    }
-
     /// A matrix's coordinates in the batch, with their axes, last axis first.
-    fn coordinates(&self, mut matrix: u64) -> impl Iterator<Item = (usize, u64)> {
-        self.batch.iter().enumerate().rev().map(move |(axis, length)| {
-            let coordinate = matrix % length;
-            matrix /= length;
+    fn coordinates(&self, matrix: usize) -> impl Iterator<Item = (usize, u64)> {
+        let mut rest = matrix as u64;
+        self.matmul.batch.iter().enumerate().rev().map(move |(axis, length)| {
+            let coordinate = rest % length;
+            rest /= length;
             (axis, coordinate)
         })
     }
 
     /// Numbers the right-hand sides, counting one that is broadcast once.
-    fn distinct_rhs(&self, matrix: u64) -> usize {
-        let varying = self
-            .coordinates(matrix)
-            .filter(|&(axis, _)| self.operands[1].access.strides[axis] != 0);
-        let number =
-            |(sum, unit), (axis, at): (usize, u64)| (sum + at * unit, unit * self.batch[axis]);
+    fn distinct_rhs(&self, matrix: usize) -> usize {
+        let Matmul { batch, rhs, .. } = &self.matmul;
+        let varying = self.coordinates(matrix).filter(|&(axis, _)| rhs.access.strides[axis] != 0);
+        let number = |(sum, unit), (axis, at): (usize, u64)| (sum + at * unit, unit * batch[axis]);
         varying.fold((0, 1), number).0 as usize
     }
 
-    fn matrix(
-        &self,
-        side: usize,
-        start: Address,
-        matrix: u64,
-        corner: [u64; 2],
-        shape: [usize; 2],
-    ) -> Matrix {
-        let (Access { offset, strides }, rank) = (&self.operands[side].access, self.batch.len());
-        let point = self.coordinates(matrix).chain([(rank, corner[0]), (rank + 1, corner[1])]);
-        let position = offset + point.map(|(axis, at)| strides[axis] * at as i64).sum::<i64>();
-        let start = start.get().wrapping_add(position as usize * self.dtype.size());
-        Matrix { start, shape, strides: [strides[rank] as isize, strides[rank + 1] as isize] }
-    }
-}
-
-impl TiledOperand {
-    fn new(operand: &Operand, input: Binding, lengths: &[u64], level: SimdLevel) -> Result<Self> {
-        let is_reversed =
-            operand.access.strides[lengths.len() - 2..].iter().any(|&stride| stride < 0);
-        if input.dtype == DType::F64 || (input.dtype == DType::F32 && !is_reversed) {
-            return Ok(TiledOperand {
-                input: operand.input,
-                access: operand.access.clone(),
-                copy: None,
-            });
+    /// One matrix of the left operand, for `side` 0, or of the right.
+    fn matrix(&self, arguments: &Arguments<'_>, side: usize, matrix: usize) -> Matrix {
+        let Operand { input, access, .. } = [&self.matmul.lhs, &self.matmul.rhs][side];
+        let (size, rank) = (self.stored_sizes[side], self.matmul.batch.len());
+        let steps = self.coordinates(matrix).map(|(axis, at)| access.strides[axis] * at as i64);
+        let position = (access.offset + steps.sum::<i64>()) as usize;
+        Matrix {
+            start: arguments.buffer(*input).get().wrapping_add(position * size),
+            strides: [rank, rank + 1]
+                .map(|axis| access.strides[axis].wrapping_mul(size as i64) as isize),
         }
-        let (kernel, access) = kernels::dense_copy(input, &operand.access, lengths);
-        let copy = Executable::new(&kernel, level, Outputs::Separate)?;
-        Ok(TiledOperand {
-            input: operand.input,
-            access,
-            copy: Some((copy, kernel.outputs[0].bytes())),
-        })
-    }
-
-    fn copy(&self, machine: &Machine, arguments: &Arguments<'_>) -> Result<Option<Lease>> {
-        let Some((kernel, bytes)) = &self.copy else { return Ok(None) };
-        let copy = machine.pool.lease(*bytes)?;
-        let buffers = [arguments.buffer(self.input).get(), copy.start()];
-        // SAFETY: the arguments cover the operand, and the copy has the size of the kernel's output.
-        unsafe {
-            kernel.run(
-                machine,
-                &Arguments::new(&buffers, &[], arguments.faults()),
-                Address::NONE,
-            )?
-        };
-        Ok(Some(copy))
     }
 }
 
@@ -307,10 +276,11 @@ fn tile_lengths(
 ) -> Point {
     let Matmul { m, k, n, .. } = *matmul;
     let matrices: u64 = matmul.batch.iter().product();
-    let columns = n.min(if is_packed { PACKED_TILE_COLUMNS } else { TILE_COLUMNS });
+    let width = if is_packed { PACKED_TILE_WIDTH } else { TILE_WIDTH };
+    let columns = n.min(width / matmul.dtype.size() as u64);
     let wanted_pieces = ENOUGH_TILES.div_ceil(matrices.saturating_mul(n.div_ceil(columns)));
     let pieces = m.div_ceil(MAX_TILE_ROWS).max(wanted_pieces.min(m.div_ceil(MIN_TILE_ROWS)));
-    let rows = m.div_ceil(pieces).next_multiple_of(6);
+    let rows = m.div_ceil(pieces).next_multiple_of(ROWS as u64);
     let is_whole = pieces == 1 && columns == n;
     let grouped =
         if is_whole { (MIN_TILE_WORK / (m * n).saturating_mul(k.max(4))).max(1) } else { 1 };

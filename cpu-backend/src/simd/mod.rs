@@ -5,13 +5,14 @@
 #![allow(unsafe_code, reason = "calls code that needs processor features")]
 
 mod number;
+mod pairs;
 
 pub use number::{Number, Real};
 
 use crate::loops::{Call, LoopFn};
 
 /// An instruction set. Holding a value of it proves that the processor has it.
-pub trait Isa: pulp::Simd {
+pub trait Isa: pulp::Simd + pairs::PairProducts {
     /// Whether multiply-add is one instruction. Without one it is a slow call.
     const FMA: bool;
 

@@ -1,5 +1,7 @@
 //! Matrix products by each method, against a plain `f64` loop.
 
+use warpweft_core::Band;
+
 use super::*;
 
 /// Batch, m, k, n.
@@ -10,7 +12,8 @@ const SHAPES: &[[u64; 4]] = &[
     [3001, 2, 2, 2],
     [1, 9, 8, 7],
     [41, 16, 30, 18],
-    [2, 67, 300, 130],
+    [2, 67, 301, 130],
+    [1, 13, 801, 35],
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,84 +38,215 @@ impl View {
     }
 }
 
-/// A product of small integers, which every type computes exactly, and its elements.
-fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sketch, Vec<f64>) {
-    let [batch, m, k, n] = shape;
-    let mut sketch = Sketch::new(kept, &[]);
-    let [(lhs, a), (rhs, b)] = [(0, [batch, m, k]), (1, [batch, k, n])].map(|(side, lengths)| {
-        let values: Vec<f32> = noise(lengths.iter().product(), side as u64)
-            .iter()
-            .map(|x| (x * 4.0).round())
-            .collect();
+/// A product of whole numbers, which every type computes exactly.
+#[derive(Clone, Copy, Debug)]
+struct Case {
+    dtype: DType,
+    stored: [DType; 2],
+    shape: [u64; 4],
+    views: [View; 2],
+    conjugate: [bool; 2],
+    bands: [Band; 2],
+    wanted: Band,
+    /// A few entries are infinite or NaN.
+    is_poisoned: bool,
+}
+
+impl Case {
+    fn new(stored: DType, shape: [u64; 4], views: [View; 2]) -> Case {
+        Case {
+            dtype: if stored.is_complex() { stored } else { Register::of(stored).dtype() },
+            stored: [stored.real(); 2],
+            shape,
+            views,
+            conjugate: [false; 2],
+            bands: [Band::FULL; 2],
+            wanted: Band::FULL,
+            is_poisoned: false,
+        }
+    }
+
+    /// Adds an operand, and returns it with its elements in row-major order.
+    fn operand(self, side: usize, sketch: &mut Sketch) -> (Operand, Vec<[f64; 2]>) {
+        let lengths @ [batch, rows, columns] = [0, 1 + side, 2 + side].map(|at| self.shape[at]);
+        let (stored, extent, band) = (self.stored[side], self.dtype.extent(), self.bands[side]);
+        let whole = |x: &f32| match stored {
+            DType::I8 => (x * 200.0).clamp(-128.0, 127.0).round(),
+            DType::U8 => (x * 200.0 + 128.0).clamp(0.0, 255.0).round(),
+            _ if self.is_poisoned && x.abs() > 0.9985 => {
+                [x / 0.0, f32::NAN][usize::from(*x > 0.9995)]
+            }
+            _ => (x * 4.0).round(),
+        };
+        let count = batch * rows * columns;
+        let mut values =
+            Vec::from_iter(noise(count * extent as u64, side as u64).iter().map(whole));
+        let Access { offset, strides } = self.views[side].access(lengths);
+        let access = Access {
+            offset: offset * extent as i64,
+            strides: strides.iter().map(|stride| stride * extent as i64).collect(),
+        };
+        let element = |at: u64| {
+            let point = [at / columns / rows, at / columns % rows, at % columns];
+            let steps = point.iter().zip(&access.strides).map(|(&at, stride)| at as i64 * stride);
+            let parts = &mut values[(access.offset + steps.sum::<i64>()) as usize..][..extent];
+            if !band.contains(point[1], point[2]) {
+                parts.fill(0.0);
+            }
+            let imaginary = f64::from(parts[extent - 1]);
+            [parts[0].into(), if self.conjugate[side] { -imaginary } else { imaginary }]
+        };
+        let elements = (0..count).map(element).collect();
         let each = values.iter().copied();
-        let input = match dtype {
-            DType::F16 => sketch.input(dtype, &Vec::from_iter(each.map(half::f16::from_f32))),
-            DType::F64 => sketch.input(dtype, &Vec::from_iter(each.map(f64::from))),
-            DType::I8 => sketch.input(dtype, &Vec::from_iter(each.map(|x| x as i8))),
-            _ => sketch.input(dtype, &values),
+        let input = match stored {
+            DType::F16 => sketch.input(stored, &Vec::from_iter(each.map(half::f16::from_f32))),
+            DType::BF16 => sketch.input(stored, &Vec::from_iter(each.map(half::bf16::from_f32))),
+            DType::F64 => sketch.input(stored, &Vec::from_iter(each.map(f64::from))),
+            DType::I16 => sketch.input(stored, &Vec::from_iter(each.map(|x| x as i16))),
+            DType::I8 | DType::U8 => {
+                sketch.input(stored, &Vec::from_iter(each.map(|x| x as i32 as u8)))
+            }
+            _ => sketch.input(stored, &values),
         };
         (
-            Operand {
-                input,
-                access: views[side].access(lengths),
-                conjugate: false,
-                constant: false,
-                band: warpweft_core::Band::FULL,
-            },
-            values,
+            Operand { input, access, conjugate: self.conjugate[side], constant: false, band },
+            elements,
         )
-    });
-    let at = |operand: &Operand, values: &[f32], [x, y, z]: [usize; 3]| {
-        let Access { offset, strides } = &operand.access;
-        let position =
-            offset + strides[0] * x as i64 + strides[1] * y as i64 + strides[2] * z as i64;
-        f64::from(values[position as usize])
-    };
-    let expected = table(batch * m, n, |row, j| {
-        let (matrix, i) = (row / m as usize, row % m as usize);
-        (0..k as usize).map(|p| at(&lhs, &a, [matrix, i, p]) * at(&rhs, &b, [matrix, p, j])).sum()
-    });
-    sketch.step.matmul = Some(Matmul {
-        dtype: Register::of(dtype).dtype(),
-        batch: vec![batch],
-        m,
-        k,
-        n,
-        lhs,
-        rhs,
-        convolution: None,
-        wanted: warpweft_core::Band::FULL,
-    });
-    sketch.push(Instr::Product { part: 0 }, Register::of(dtype), Level::Row);
-    (sketch, expected)
+    }
+
+    /// The step, whose first values are the product's parts, and those parts interleaved.
+    fn sketch(self, kept: &[u64]) -> (Sketch, Vec<f64>) {
+        let Case { dtype, shape: [batch, m, k, n], wanted, .. } = self;
+        let mut sketch = Sketch::new(kept, &[]);
+        let [(lhs, left), (rhs, right)] = [0, 1].map(|side| self.operand(side, &mut sketch));
+        let dot = |at: u64, part: usize| {
+            let (matrix, i, j) = (at / n / m, at / n % m, at % n);
+            let terms = (0..k).filter(|&p| lhs.band.contains(i, p) && rhs.band.contains(p, j));
+            let term = |p: u64| {
+                let [a, b] = left[((matrix * m + i) * k + p) as usize];
+                let [c, d] = right[((matrix * k + p) * n + j) as usize];
+                if dtype.is_complex() { [a * c - b * d, a * d + b * c][part] } else { a * c }
+            };
+            terms.map(term).sum()
+        };
+        let expected = table(batch * m * n, dtype.extent() as u64, |at, part| dot(at as u64, part));
+        let batch = vec![batch];
+        sketch.step.matmul =
+            Some(Matmul { dtype, batch, m, k, n, lhs, rhs, convolution: None, wanted });
+        for part in 0..dtype.extent() {
+            sketch.push(Instr::Product { part }, Register::of(dtype), Level::Row);
+        }
+        (sketch, expected)
+    }
+
+    /// Checks the product as it is, and negated by an epilogue over each of two grids: one that
+    /// follows its axes, and one that cuts across them.
+    #[track_caller]
+    fn check(self) {
+        let (Case { dtype, shape: [batch, m, _, n], .. }, extent) = (self, self.dtype.extent());
+        let (plain, expected) = self.sketch(&[batch * m * n]);
+        for (kept, sign) in [([batch * m, n], 1.0), ([batch * m, n], -1.0), ([n, batch * m], -1.0)]
+        {
+            let mut sketch = Sketch { step: plain.step.clone(), data: plain.data.clone() };
+            sketch.step.kernel.kept = kept.into();
+            sketch
+                .step
+                .kernel
+                .outputs
+                .push(Binding { dtype: dtype.real(), len: expected.len() as u64 });
+            for part in 0..extent {
+                let value = if sign < 0.0 { sketch.unary(UnaryOp::Neg, part) } else { part };
+                let (access, level) =
+                    sketch.access(part as i64, &[kept[1], 1].map(|it| it as i64 * extent as i64));
+                sketch.step.kernel.program.stores.push(Store { value, output: 0, access, level });
+            }
+            let results = match dtype.real() {
+                DType::F32 => widened::<f32>(&sketch),
+                DType::F64 => widened::<f64>(&sketch),
+                _ => widened::<i32>(&sketch),
+            };
+            for (at, (got, expected)) in
+                results.iter().flat_map(|got| got.iter().zip(&expected).enumerate())
+            {
+                let element = (at / extent) as u64;
+                let is_right = sign * got == *expected || (got.is_nan() && expected.is_nan());
+                let is_wanted = self.wanted.contains(element / n % m, element % n);
+                assert!(
+                    is_right || !is_wanted,
+                    "{self:?} over {kept:?}: {at} is {got}, not {expected}"
+                );
+            }
+        }
+    }
+}
+
+fn widened<T: Pod + Into<f64>>(sketch: &Sketch) -> Vec<Vec<f64>> {
+    Vec::from_iter(sketch.run::<T>().into_iter().map(|got| got.into_iter().map(T::into).collect()))
+}
+
+fn product(dtype: DType, shape: [u64; 4], views: [View; 2], kept: &[u64]) -> (Sketch, Vec<f64>) {
+    Case::new(dtype, shape, views).sketch(kept)
 }
 
 #[test]
 fn operands_may_have_any_strides_and_type() {
-    use View::*;
-    let cases = [
-        (DType::F32, [Dense, Dense]),
-        (DType::F32, [Transposed, Transposed]),
-        (DType::F32, [Reversed, Broadcast]),
-        (DType::F32, [Broadcast, Reversed]),
-        (DType::F16, [Transposed, Broadcast]),
-        (DType::F64, [Reversed, Transposed]),
-        (DType::F64, [Broadcast, Broadcast]),
-        (DType::I8, [Dense, Transposed]),
+    use {DType::*, View::*};
+    for &shape in SHAPES {
+        let case = |stored, views| Case::new(stored, shape, views);
+        let cases = [
+            case(F32, [Dense, Dense]),
+            case(F32, [Transposed, Transposed]),
+            case(F32, [Reversed, Broadcast]),
+            case(F32, [Broadcast, Reversed]),
+            case(F16, [Transposed, Broadcast]),
+            Case { stored: [BF16, F32], ..case(F32, [Dense, Dense]) },
+            case(F64, [Reversed, Transposed]),
+            case(F64, [Broadcast, Broadcast]),
+            case(I8, [Dense, Transposed]),
+            Case { stored: [U8, I8], ..case(I8, [Dense, Dense]) },
+            Case { stored: [I8, U8], ..case(I8, [Transposed, Reversed]) },
+            Case { stored: [U8, I16], ..case(I8, [Dense, Dense]) },
+            case(Complex64, [Dense, Dense]),
+            Case { conjugate: [true, false], ..case(Complex64, [Transposed, Reversed]) },
+            Case { conjugate: [false, true], ..case(Complex64, [Broadcast, Transposed]) },
+            Case { conjugate: [true, true], ..case(Complex128, [Transposed, Dense]) },
+        ];
+        cases.into_iter().for_each(Case::check);
+    }
+}
+
+#[test]
+fn what_is_outside_a_band_adds_nothing_even_against_an_infinity() {
+    use {DType::*, View::*};
+    let band = |lowest, highest| Band { lowest, highest };
+    let (full, lower, upper) = (Band::FULL, Band::LOWER, Band::LOWER.mirrored());
+    let structures = [
+        ([lower, full], full),
+        ([full, upper], full),
+        ([lower, lower], full),
+        ([band(-3, 401), band(-390, -7)], full),
+        ([band(0, 0), band(1, 2)], full),
+        ([Band::EMPTY, full], full),
+        ([full, full], lower),
+        ([upper, full], band(5, 40)),
     ];
-    for &shape @ [batch, m, _, n] in SHAPES {
-        for (dtype, views) in cases {
-            let (mut sketch, expected) = product(dtype, shape, views, &[batch * m * n]);
-            let result = match sketch.register(0) {
-                Register::F32 => 0,
-                _ => sketch.push(Instr::Cast(0), Register::F32, Level::Row),
-            };
-            sketch.store(result);
-            for got in sketch.run() {
-                assert_close(&format!("{dtype} {shape:?} {views:?}"), &got, &expected, 0.0);
-            }
+    for shape in [[2, 75, 421, 139], [1, 131, 133, 1], [1, 1, 133, 131], [500, 3, 4, 3]] {
+        for (bands, wanted) in structures {
+            let case = |stored, views| Case { bands, wanted, ..Case::new(stored, shape, views) };
+            let poisoned = |stored, views| Case { is_poisoned: true, ..case(stored, views) };
+            case(F32, [Dense, Dense]).check();
+            poisoned(F32, [Transposed, Reversed]).check();
+            Case { conjugate: [true, false], ..poisoned(Complex128, [Dense, Transposed]) }.check();
+            Case { stored: [U8, I8], ..case(I8, [Dense, Dense]) }.check();
         }
     }
+}
+
+#[test]
+fn a_banded_matrix_is_not_stacked_on_others_that_share_its_right_side() {
+    let case = Case::new(DType::F32, [3, 20, 30, 40], [View::Dense, View::Broadcast]);
+    Case { bands: [Band::LOWER.mirrored(), Band::FULL], ..case }.check();
+    Case { wanted: Band::LOWER.mirrored(), ..case }.check();
 }
 
 #[test]
@@ -134,7 +268,7 @@ fn an_epilogue_may_divide_the_product_into_other_axes() {
 fn a_constant_operand_gives_the_same_product_once_packed() {
     for (dtype, view) in [(DType::F32, View::Transposed), (DType::F16, View::Dense)] {
         let (mut sketch, expected) =
-            product(dtype, [2, 67, 300, 130], [View::Dense, view], &[17_420]);
+            product(dtype, [2, 67, 400, 130], [View::Dense, view], &[17_420]);
         sketch.step.matmul.as_mut().unwrap().rhs.constant = true;
         sketch.store(0);
         let loaded = sketch.upload(&BACKENDS[0][1]);

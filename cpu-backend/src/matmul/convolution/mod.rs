@@ -13,7 +13,7 @@ use bytemuck::Pod;
 use warpweft_core::Result;
 use warpweft_core::kernel::{Binding, Convolution, Kernel, Matmul, Operand, Register};
 
-use super::kernels;
+use super::plain_store;
 use crate::Machine;
 use crate::interpreter::{Arguments, Executable, Outputs, Point, Window, dense_strides};
 use crate::memory::{Address, Lease};
@@ -54,8 +54,8 @@ impl Convolver {
         let tile = tiles::lengths(geometry, (CACHED_BYTES / input_binding.dtype.size()) as u64);
         let fused = tiles::cut(epilogue, &lengths, &tile);
         let is_fused = fused.is_some();
-        let (mut kernel, epilogue_tile) = fused
-            .unwrap_or_else(|| (kernels::plain_store(lengths.to_vec(), register), tile.clone()));
+        let (mut kernel, epilogue_tile) =
+            fused.unwrap_or_else(|| (plain_store(lengths.to_vec(), register), tile.clone()));
         let epilogue_grid = Window::whole(&kernel.kept);
         kernel.kept = epilogue_tile.to_vec();
         Ok(Convolver {
