@@ -49,11 +49,11 @@ pub fn generate(
     }
     support::check_count("results", product.batch[0].saturating_mul(product.m * product.n))?;
 
-    let register = Register::of(epilogue.inputs[product.lhs.input].dtype);
+    let register = Register::of(product.dtype);
     if product.m.min(product.n) <= FEW || matches!(register, Register::I64 | Register::U64) {
         direct(epilogue, &product, geometry, register, target)
     } else {
-        matmul::tiled(epilogue, &product, register, target)
+        matmul::tiled(epilogue, &product, target)
     }
 }
 
@@ -86,7 +86,7 @@ fn declare_geometry(
     put!(emitter.code, "const TRANSPOSED = {};", geometry.is_transposed);
     matmul::declare_load(emitter, "lhs", &product.lhs);
     matmul::declare_load(emitter, "rhs", &product.rhs);
-    matmul::declare_finish(emitter, "finish_result", epilogue);
+    matmul::declare_finish(emitter, "finish_result(index: u32, product: Number)", epilogue);
     let (weights, input) = (&product.lhs.access, &product.rhs.access);
     for (name, value) in [
         ("weight_offset", weights.offset),

@@ -165,7 +165,7 @@ impl<'a> Emitter<'a> {
                 let at = format!("{} + index{id} * {stride}", self.position(access));
                 self.load(id, input, at)
             }
-            Instr::Product { .. } => "product".to_owned(),
+            Instr::Product { part } => ["product", "imaginary_product"][part].to_owned(),
             Instr::Unary(op, a) => unary(op, values[a].register, &v(a)),
             Instr::Binary(op, a, b) => {
                 let left = match self.could_regroup(op, a, b) {

@@ -1,15 +1,18 @@
 //! Matrix products with their epilogues: tiled, or as a reduction of dot products.
 
 use warpweft_core::kernel::{Instr, Kernel, Matmul, Operand, Register, Value, ValueId};
+use warpweft_core::{Band, UnaryOp};
 
-use crate::arithmetic::type_name;
+use crate::arithmetic::{type_name, unary};
 use crate::code::put;
 use crate::emitter::{Emitter, Scratch};
 use crate::grid::Grid;
 use crate::{Dispatch, Job, Target, WORKGROUP, convolution, reduction, support};
 
-const ROUTINE: &str = include_str!("../wgsl/matmul.wgsl");
-const OPERANDS: &str = include_str!("../wgsl/matmul_operands.wgsl");
+const TILES: &str = include_str!("../wgsl/matmul/tiles.wgsl");
+const OPERANDS: &str = include_str!("../wgsl/matmul/operands.wgsl");
+const DENSE: &str = include_str!("../wgsl/matmul/dense.wgsl");
+const BANDS: &str = include_str!("../wgsl/matmul/bands.wgsl");
 
 /// The side of the small tile, and the routine's step along k.
 const TILE: u64 = 64;
@@ -17,6 +20,9 @@ const DEPTH: u64 = 16;
 
 /// About as many workgroups as keep a large GPU busy.
 const BUSY_GROUPS: u64 = 128;
+
+/// The longest side of a banded product. The shader adds an index to a diagonal in an `i32`.
+const MAX_BANDED_SIDE: u64 = 1 << 29;
 
 /// Generates the shader for a product and the kernel that consumes it.
 pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job, String> {
@@ -29,7 +35,7 @@ pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<
         let grid = Grid { kernel: &kernel, views: vec![0..own, own..kernel.kept.len()] };
         reduction::generate_variant(&grid, short == 1 && grid.fits_quads())
     } else {
-        tiled(epilogue, product, register, target)
+        tiled(epilogue, product, target)
     }
 }
 
@@ -87,15 +93,12 @@ fn renumber(instr: Instr, new: impl Fn(ValueId) -> ValueId) -> Instr {
 }
 
 /// The product in tiles. A convolution's `product` has its sizes as `geometry.wgsl` sees them.
-pub fn tiled(
-    epilogue: &Kernel,
-    product: &Matmul,
-    register: Register,
-    target: &Target,
-) -> Result<Job, String> {
-    let Matmul { m, n, k, .. } = *product;
+pub fn tiled(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job, String> {
+    let (register, extent) = (Register::of(product.dtype), product.dtype.extent() as u64);
+    let (m, n, k) = (product.m, product.n, product.k * extent);
+    support::check_count("terms in one dot product", k)?;
     let results = product.batch.iter().product::<u64>() * m * n;
-    let tiles = |side: u64| results / (m * n) * m.div_ceil(side) * n.div_ceil(side);
+    let tiles = |side: u64| results / (m * n) * m.div_ceil(side) * n.div_ceil(side / extent);
     // The large tile needs half the loads for each result. It must fill the GPU,
     // add little padding, and fit 16 KiB of workgroup memory.
     let large = register != Register::F64
@@ -103,19 +106,25 @@ pub fn tiled(
         && 4 * tiles(2 * TILE) <= tiles(TILE) * 5 / 4;
     let halves = if large { 2 } else { 1 };
     let side = halves * TILE;
-    let results_each = side * side / WORKGROUP;
+    let sums_each = side * side / WORKGROUP;
 
-    let part_bytes = results * register.dtype().size() as u64;
-    let part_length = part_length(k, tiles(side), target.binding_bytes / part_bytes);
+    let may_mend = product.has_bands() && !product.dtype.is_integer();
+    let longest = if may_mend { 16_384 } else { 32_768 };
+    let part_bytes = results * product.dtype.size() as u64;
+    let part_length = part_length(k, tiles(side), target.binding_bytes / part_bytes, longest);
     let parts = k.div_ceil(part_length);
+    let sum_turns = part_length / DEPTH * (DEPTH + 1) + if may_mend { part_length } else { 0 };
     let epilogue_turns = 2 + support::turns(&epilogue.program, 0..epilogue.program.values.len());
-    support::check_turns(part_length / DEPTH * (DEPTH + 1) + results_each * epilogue_turns)?;
+    support::check_turns(sum_turns + sums_each * epilogue_turns)?;
     support::check_turns(parts)?;
 
     let grid = Grid::of(epilogue);
     let mut emitter = Emitter::new(&grid, false);
     let number = type_name(register);
-    put!(emitter.code, "alias Number = {number};\nconst HALVES = {halves}u;");
+    put!(
+        emitter.code,
+        "alias Number = {number};\nconst EXTENT = {extent}u;\nconst HALVES = {halves}u;"
+    );
     let operands = match &product.convolution {
         Some(geometry) => convolution::declare_operands(&mut emitter, epilogue, product, geometry),
         None => {
@@ -123,10 +132,14 @@ pub fn tiled(
             declare_operand(&mut emitter, "lhs", &product.lhs, batch, batch + 1);
             declare_operand(&mut emitter, "rhs", &product.rhs, batch + 1, batch);
             declare_batch_origins(&mut emitter, product);
-            declare_finish(&mut emitter, "finish", epilogue);
+            let signature = "finish(index: u32, product: Number, imaginary_product: Number)";
+            declare_finish(&mut emitter, signature, epilogue);
+            emitter.parameters.size("negated_in_block", negated_in_block(product));
             OPERANDS.to_owned()
         }
     };
+    let is_dense = !product.has_bands() && product.wanted.is_full();
+    let structure = if is_dense { DENSE } else { declare_bands(&mut emitter, product, may_mend)? };
 
     let groups = tiles(side).saturating_mul(parts);
     emitter.parameters.sizes(&[
@@ -134,10 +147,10 @@ pub fn tiled(
         ("n", n),
         ("k", k),
         ("tile_rows", m.div_ceil(side)),
-        ("tile_columns", n.div_ceil(side)),
+        ("tile_columns", n.div_ceil(side / extent)),
         ("groups", groups),
         ("results", results),
-        ("results_each", results_each),
+        ("sums_each", sums_each),
         ("parts", parts),
         ("part_length", part_length),
         ("parts_to_add", 0),
@@ -150,25 +163,56 @@ pub fn tiled(
         emitter.parameters.sizes(&[
             ("k", 0),
             ("groups", groups),
-            ("results_each", 1),
+            ("sums_each", 1),
             ("parts", 1),
             ("parts_to_add", parts),
         ]);
         dispatches.push(Dispatch::new(groups, emitter.parameters.words())?);
     }
     let title = format!("Matrix product in tiles of {side} by {side}, then its epilogue.");
-    Ok(emitter.finish(&title, &(operands + ROUTINE), Some(scratch), dispatches))
+    Ok(emitter.finish(&title, &(operands + structure + TILES), Some(scratch), dispatches))
 }
 
 /// How much of k one workgroup takes, when the scratch buffer has `room` for so many parts.
-fn part_length(k: u64, tiles: u64, room: u64) -> u64 {
+fn part_length(k: u64, tiles: u64, room: u64, longest: u64) -> u64 {
     // A second dispatch pays only when a few workgroups would each run for long.
     let is_deep = k > 1024 && k / 128 >= tiles;
     let to_fill_the_gpu = if is_deep { (BUSY_GROUPS / tiles).min(k / 256) } else { 1 };
     let to_bound_the_error = k.div_ceil(8192);
-    let to_bound_the_loop = k.div_ceil(32_768);
+    let to_bound_the_loop = k.div_ceil(longest);
     let parts = to_fill_the_gpu.max(to_bound_the_error).min(room).max(to_bound_the_loop);
     k.div_ceil(parts).next_multiple_of(DEPTH)
+}
+
+/// A bit for each entry of `[c, d; d, c]` whose sign changes, for `c + di` in the right operand.
+fn negated_in_block(product: &Matmul) -> u64 {
+    let (left, right) = (product.lhs.conjugate, product.rhs.conjugate);
+    let entries = [false, right, left == right, left];
+    entries.iter().rfold(0, |bits, &is_negated| bits << 1 | u64::from(is_negated))
+}
+
+/// Declares what `bands.wgsl` needs, and returns it.
+fn declare_bands(
+    emitter: &mut Emitter<'_>,
+    product: &Matmul,
+    may_mend: bool,
+) -> Result<&'static str, String> {
+    let Matmul { m, n, k, ref lhs, ref rhs, wanted, .. } = *product;
+    if m.max(n).max(k) > MAX_BANDED_SIDE {
+        return Err(format!("a banded matrix is over the limit of {MAX_BANDED_SIDE} on a side"));
+    }
+    for (name, Band { lowest, highest }, rows, columns) in
+        [("lhs", lhs.band, m, k), ("rhs", rhs.band, k, n), ("wanted", wanted, m, n)]
+    {
+        for (edge, diagonal) in [("lowest", lowest), ("highest", highest)] {
+            let diagonal = diagonal.clamp(-(rows as i64), columns as i64);
+            emitter.parameters.signed(&format!("{name}_{edge}"), diagonal);
+        }
+    }
+    let is_nan = || unary(UnaryOp::IsNan, Register::of(product.dtype), "sum");
+    let is_spoilt = if may_mend { is_nan() } else { "false".to_owned() };
+    put!(emitter.code, "fn is_spoilt(sum: Number) -> bool {{\nreturn {is_spoilt};\n}}\n");
+    Ok(BANDS)
 }
 
 fn declare_operand(
@@ -210,9 +254,9 @@ fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {
     code.put("return origins;\n}");
 }
 
-/// Declares a function that runs the epilogue on the result with a row-major index.
-pub fn declare_finish(emitter: &mut Emitter<'_>, name: &str, epilogue: &Kernel) {
-    put!(emitter.code, "\nfn {name}(index: u32, product: Number) {{");
+/// Declares a function that runs the epilogue on the `product` with a row-major `index`.
+pub fn declare_finish(emitter: &mut Emitter<'_>, signature: &str, epilogue: &Kernel) {
+    put!(emitter.code, "\nfn {signature} {{");
     emitter.coordinates("index", 0..epilogue.kept.len());
     let (values, stores) = (0..epilogue.program.values.len(), 0..epilogue.program.stores.len());
     emitter.points(&Vec::from_iter(values), &Vec::from_iter(stores), |_, _| {});

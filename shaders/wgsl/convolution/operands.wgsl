@@ -1,4 +1,4 @@
-// How matmul.wgsl reads a convolution's filters and patches.
+// How matmul/tiles.wgsl reads a convolution's filters and patches.
 //
 // Needs:    geometry.wgsl; finish_result, which takes each result with its
 //           row-major index.
@@ -43,7 +43,7 @@ fn read_rhs(lines: RhsLines, k: u32) -> vec4<Number> {
     );
 }
 
-fn finish(in_product: u32, sum: Number) {
+fn finish(in_product: u32, sum: Number, no_imaginary_part: Number) {
     let row = in_product / params.n;
     let index = result_index(row / params.m, row % params.m, in_product % params.n);
     if index != NOWHERE {

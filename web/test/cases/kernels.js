@@ -72,7 +72,7 @@ export const GROUPS = {
     });
   },
 
-  /** Dot products, small and large tiles, a split inner axis, batches, transposes and epilogues. */
+  /** Dot products, small and large tiles, a split inner axis, batches, transposes, epilogues and bands. */
   products(next) {
     const forms = [
       ["f32", 1, 300, 40], ["f32", 40, 300, 1], ["f32", 9, 33, 11], ["f32", 70, 37, 65], ["f32", 64, 64, 64],
@@ -85,7 +85,14 @@ export const GROUPS = {
     });
     const [batch, bias] = [data(next, "f32", [3, 24, 40], "small"), data(next, "f32", [40], "small")];
     const fused = batch.matrixTranspose().matmul(batch.flip({ axis: 1 })).mul(0.01).add(bias).tanh();
-    return [...products, ["transposed batch with an epilogue", fused]];
+    const [square, tall] = [data(next, "f32", [70, 70], "small"), data(next, "f32", [70, 65], "small")];
+    const spoilt = tall.div(ww.arange(70).sub(40).abs().minimum(1).expandDims(1));
+    return [
+      ...products,
+      ["transposed batch with an epilogue", fused],
+      ["triangle by a matrix with a row of infinities", square.tril().matmul(spoilt)],
+      ["triangle by a vector", square.triu().matmul(spoilt.slice(":", 0))],
+    ];
   },
 
   /** Random chains of views, arithmetic and reductions, on which every step is exact. */

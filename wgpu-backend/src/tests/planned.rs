@@ -123,10 +123,7 @@ fn snapshots() {
     let square_add_tanh = apply(&apply(&x, Mul, &x), Add, &x).unary(Tanh).unwrap();
     insta::assert_snapshot!("square_add_tanh", only_shader(&[square_add_tanh]));
     insta::assert_snapshot!("softmax", only_shader(&softmax(8, 1024)));
-    // The routine that follows is `matmul.wgsl` as it stands.
+    // The routine that follows is the files of `wgsl/matmul` as they stand.
     let layer = only_shader(&dense_layer(128, 384, 384));
-    insta::assert_snapshot!(
-        "dense_layer",
-        layer.split("// Batched matrix product").next().unwrap()
-    );
+    insta::assert_snapshot!("dense_layer", layer.split("// How tiles.wgsl reads").next().unwrap());
 }
