@@ -59,7 +59,7 @@ def heat(xp: Module, u: Array) -> Array:
     return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
 
 
-def sgemm(xp: Module, a: Array, b: Array) -> Array:
+def matmul(xp: Module, a: Array, b: Array) -> Array:
     return a @ b
 
 
@@ -95,7 +95,8 @@ WORKLOADS = {
     "softmax": Workload(softmax, [((4096, 1024), -4, 4)]),
     "n-body": Workload(n_body, [((2048,), -1, 1)] * 3),
     "heat": Workload(heat, [((2048, 2048), 0, 1)]),
-    "sgemm": Workload(sgemm, [((1024, 1024), -1, 1)] * 2),
+    "sgemm": Workload(matmul, [((1024, 1024), -1, 1)] * 2),
+    "cgemm": Workload(matmul, [((512, 2 * 512), -1, 1)] * 2, dtype=np.complex64),
     "cholesky": Workload(
         cholesky, [((1024, 1024), DOMINANT - 1, DOMINANT + 1)], eager_peer="SciPy"
     ),

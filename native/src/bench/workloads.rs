@@ -9,12 +9,16 @@ use crate::random::uniform;
 /// A name, and what sets the workload up with its work multiplied by a scale.
 pub type Workload = (&'static str, fn(usize) -> Instance);
 
-pub const WORKLOADS: [Workload; 10] = [
+pub const WORKLOADS: [Workload; 14] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
     ("heat", heat),
-    ("sgemm", sgemm),
+    ("sgemm", |scale| real_product(scale, [false, false])),
+    ("lower-dense", |scale| real_product(scale, [true, false])),
+    ("dense-lower", |scale| real_product(scale, [false, true])),
+    ("lower-lower", |scale| real_product(scale, [true, true])),
+    ("cgemm", cgemm),
     ("cholesky", cholesky),
     ("fft", fft),
     ("sort", sort),
@@ -129,16 +133,44 @@ fn heat(scale: usize) -> Instance {
     }
 }
 
-fn sgemm(scale: usize) -> Instance {
+/// Either side may be a lower triangle, which is stored before the timing.
+fn real_product(scale: usize, is_lower: [bool; 2]) -> Instance {
     let side = side_for(1024, scale, 3);
-    let ((a, lhs), (b, rhs)) =
-        (input(1, [side, side], -1.0..1.0), input(2, [side, side], -1.0..1.0));
+    let [(a, lhs), (b, rhs)] = [0, 1].map(|at| {
+        let (x, values) = input(1 + at as u64, [side, side], -1.0..1.0);
+        (if is_lower[at] { x.tril(0).eval().unwrap_or_else(Tensor::from) } else { x }, values)
+    });
     Instance {
         call: Box::new(move || Ok(vec![a.matmul(&b)])),
         expected: Box::new(move |_, i| {
-            (0..side).map(|k| lhs[i / side * side + k] * rhs[k * side + i % side]).sum()
+            let (row, column) = (i / side, i % side);
+            let start = if is_lower[1] { column } else { 0 };
+            let end = if is_lower[0] { row + 1 } else { side };
+            (start..end).map(|k| lhs[row * side + k] * rhs[k * side + column]).sum()
         }),
         atol: 1e-4 * (side as f64 / 1024.0),
+    }
+}
+
+fn complex_input(seed: u64, shape: [usize; 2]) -> (Tensor, Vec<Complex<f32>>) {
+    let parts = uniform(seed, 2 * shape[0] * shape[1], -1.0..1.0);
+    let values = Vec::from_iter(parts.chunks(2).map(|part| Complex::new(part[0], part[1])));
+    (Tensor::from_slice(&values, shape), values)
+}
+
+fn cgemm(scale: usize) -> Instance {
+    let side = side_for(512, scale, 3);
+    let [(a, lhs), (b, rhs)] = [1, 2].map(|seed| complex_input(seed, [side, side]));
+    Instance {
+        call: Box::new(move || Ok(vec![a.matmul(&b)])),
+        expected: Box::new(move |_, i| {
+            let (row, column) = (i / 2 / side, i / 2 % side);
+            let wide = |z: Complex<f32>| Complex::<f64>::new(z.re.into(), z.im.into());
+            let term = |k: usize| wide(lhs[row * side + k]) * wide(rhs[k * side + column]);
+            let sum: Complex<f64> = (0..side).map(term).sum();
+            [sum.re, sum.im][i % 2]
+        }),
+        atol: 1e-4 * (side as f64 / 512.0),
     }
 }
 
@@ -169,9 +201,7 @@ fn cholesky(scale: usize) -> Instance {
 
 fn fft(scale: usize) -> Instance {
     const POINTS: usize = 4096;
-    let parts = uniform(1, 256 * scale * POINTS * 2, -1.0..1.0);
-    let values = Vec::from_iter(parts.chunks(2).map(|part| Complex::new(part[0], part[1])));
-    let x = Tensor::from_slice(&values, [256 * scale, POINTS]);
+    let (x, values) = complex_input(1, [256 * scale, POINTS]);
     Instance {
         call: Box::new(move || Ok(vec![warpweft::fft::fft(&x, -1)])),
         expected: Box::new(move |_, i| {
