@@ -68,6 +68,7 @@ pub use ops::closeness::{IscloseOptions, NanToNumOptions};
 pub use ops::creation::{CreateOptions, EyeOptions};
 pub use ops::diagonals::DiagonalOptions;
 pub use ops::differences::{DiffOptions, GradientOptions};
+pub use ops::gemm::{GemmOptions, Transpose};
 pub use ops::histogram::{Bins, HistogramOptions};
 pub use ops::indexing::{IndexMode, TakeOptions};
 pub use ops::interp::InterpOptions;

@@ -29,6 +29,7 @@ mod spectral;
 mod systems;
 pub(crate) mod triangular;
 
+pub use crate::Transpose;
 pub use lu::{Lu, LuFactors, lu, lu_factor, lu_solve};
 pub use norms::{
     NormOptions, NormOrder, cond, cond_with, matrix_norm, matrix_norm_with, norm, norm_with,
@@ -44,6 +45,6 @@ pub use rank::{
 pub use solve::{Slogdet, det, inv, slogdet, solve};
 pub use spectral::{Eigh, Svd, SvdOptions, eigh, eigvalsh, svd, svd_with, svdvals};
 pub use triangular::{
-    CholeskyOptions, Transpose, TriangularOptions, cho_solve, cho_solve_with, cholesky,
-    cholesky_with, solve_triangular, solve_triangular_with,
+    CholeskyOptions, TriangularOptions, cho_solve, cho_solve_with, cholesky, cholesky_with,
+    solve_triangular, solve_triangular_with,
 };

@@ -7,20 +7,7 @@ use super::check::Check;
 use super::matrices::{Dimensions, adjoint, as_floats, diagonals, routine};
 use super::systems::System;
 use crate::scope::try_op;
-use crate::{Result, Tensor};
-
-/// Which form of a matrix is meant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Transpose {
-    /// The matrix as it is.
-    #[default]
-    None,
-    /// Its transpose.
-    Plain,
-    /// Its conjugate transpose.
-    Conjugate,
-}
+use crate::{Result, Tensor, Transpose};
 
 /// Settings for [`solve_triangular_with`].
 #[derive(Clone, Copy, Debug, Default)]

@@ -41,8 +41,8 @@ fn multiply(left: &Node, right: &Node) -> Result<Node> {
 
 impl Tensor {
     /// The matrix product, like NumPy's `@`: leading axes broadcast, and either side may be a
-    /// vector. Transposed and sliced operands are read in place, and elementwise work on the
-    /// result is fused into it.
+    /// vector. Transposed, sliced and conjugated operands are read in place, and elementwise work
+    /// on the result is fused into it.
     ///
     /// ```
     /// # use warpweft::*;
@@ -55,7 +55,8 @@ impl Tensor {
     pub fn matmul(&self, other: impl Into<Tensor>) -> Tensor {
         let other = other.into();
         try_op("matmul", || match [self.is_complex(), other.is_complex()] {
-            [false, false] => multiply(self.node()?, other.node()?),
+            [false, false] | [true, true] => multiply(self.node()?, other.node()?),
+            // A real side takes only two real products.
             are_complex => bilinear(self, &other, are_complex, |a, b| a.matmul(b)).into_node(),
         })
     }

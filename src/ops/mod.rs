@@ -13,6 +13,7 @@ mod einsum;
 pub(crate) mod elementwise;
 mod exponential;
 mod floats;
+pub(crate) mod gemm;
 pub(crate) mod histogram;
 pub(crate) mod indexing;
 pub(crate) mod interp;

@@ -21,6 +21,7 @@ mod elementwise;
 mod evaluation;
 mod fft;
 mod files;
+mod gemm;
 mod gradients;
 mod iir;
 mod image;

@@ -2,8 +2,8 @@
 
 use warpweft::nn::{AttentionOptions, ConvOptions, PoolOptions};
 use warpweft::{
-    BincountOptions, Combine, IndexMode, PadMode, PadOptions, RecurrenceOptions, ScanOptions,
-    Tensor, fft, image, nn, s, signal, stats,
+    BincountOptions, Combine, GemmOptions, IndexMode, PadMode, PadOptions, RecurrenceOptions,
+    ScanOptions, Tensor, Transpose, fft, image, nn, s, signal, stats,
 };
 
 use super::{Function, check_in_f32, check_in_f64, functions, sample};
@@ -35,6 +35,12 @@ fn picture(x: &Tensor) -> Tensor {
 
 fn complex(x: &Tensor) -> Tensor {
     Tensor::complex(x, x.flip(0).cos())
+}
+
+fn general(x: &Tensor, trans_a: Transpose, trans_b: Transpose) -> Tensor {
+    let (z, w) = (fft::fft(x, 2).slice(s![.., .., 1..]), fft::ifft(x, 1).slice(s![0, .., ..3]));
+    let options = GemmOptions::new().trans_a(trans_a).trans_b(trans_b).c(&w);
+    z.gemm_with(&w, options.alpha(z.slice(s![1, 1, 1])).beta(x.slice(s![0, 0, 0])))
 }
 
 fn with_nans(x: &Tensor) -> Tensor {
@@ -82,6 +88,9 @@ fn others() -> Vec<(&'static str, Function)> {
         x.sum(..); x.sum([0, 2]); x.prod(..); x.min(1); x.ptp(2); x.mean(0); x.var(1); x.std(..);
         x.softmax(1); x.logsumexp(2); nn::log_softmax(x, 2); nn::glu(x, 2);
         x.matmul(x.matrix_transpose()); x.slice(s![0, 0, ..3]).matmul(x); x.matmul(x.slice(s![1, 1]));
+        complex(x).matmul(complex(&x.sin()).matrix_transpose());
+        general(x, Transpose::Conjugate, Transpose::None);
+        general(x, Transpose::Plain, Transpose::Conjugate);
         x.expand_dims(1).matmul(x.flip(2).matrix_transpose());
         x.slice(s![0, 0]).outer(x.slice(s![1, 1])); x.vecdot(x.cos(), 1);
         x.cumsum(0); x.cumsum_with(1, backwards()); x.cumsum_with(2, keyed().exclusive(true));

@@ -25,7 +25,6 @@ impl From<NamedNorm> for NormOrder {
 }
 
 types! {
-    enum Transpose { "N" => None, "T" => Plain, "C" => Conjugate };
     enum QrMode { "reduced" => Reduced, "complete" => Complete, "r" => R };
     enum NamedNorm { "fro" => Frobenius, "nuc" => Nuclear };
     union NormOrder "a number, 'fro' or 'nuc'" = f64 | NamedNorm;

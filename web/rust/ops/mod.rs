@@ -14,6 +14,7 @@ families! {
     densities,
     einsum,
     fft,
+    gemm,
     iir,
     image,
     nn,
