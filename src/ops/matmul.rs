@@ -1,5 +1,6 @@
 //! Matrix products.
 
+use warpweft_core::Band;
 use warpweft_core::graph::Node;
 
 use super::bad_shape;
@@ -8,6 +9,9 @@ use super::elementwise::numeric;
 use crate::scope::try_op;
 use crate::{ErrorKind, Result, Shape, Tensor};
 
+/// Below this many rows or columns, mirroring a product costs more than computing it all.
+const MIRRORED_FROM: usize = 256;
+
 /// A shape as its batch axes and its matrix. A vector is a row on the left and a column on the right.
 fn as_matrices(shape: &Shape, is_left: bool) -> Result<(&[usize], [usize; 2])> {
     match **shape {
@@ -15,6 +19,19 @@ fn as_matrices(shape: &Shape, is_left: bool) -> Result<(&[usize], [usize; 2])> {
         [length] => Ok((&[], if is_left { [1, length] } else { [length, 1] })),
         [ref batch @ .., rows, cols] => Ok((batch, [rows, cols])),
     }
+}
+
+/// Multiplies two stacks. If one is the other's transpose, half the product mirrors the rest.
+fn stacked_product(left: &Node, right: &Node, shape: Shape) -> Result<Node> {
+    let is_large = left.shape().iter().rev().take(2).all(|&length| length >= MIRRORED_FROM);
+    // A narrow band has saved the work already.
+    let is_worth_it = is_large && left.band().product(right.band()).is_full();
+    let Some(is_conjugated) = is_worth_it.then(|| left.is_mirrored_by(right)).flatten() else {
+        return left.matmul(right, shape);
+    };
+    let lower = Tensor::new(left.matmul_within(right, shape.clone(), Band::LOWER));
+    let upper = if is_conjugated { lower.conj() } else { lower.clone() }.matrix_transpose();
+    Tensor::row_index(&shape).less(Tensor::col_index(&shape)).where_(upper, lower).into_node()
 }
 
 fn multiply(left: &Node, right: &Node) -> Result<Node> {
@@ -31,8 +48,8 @@ fn multiply(left: &Node, right: &Node) -> Result<Node> {
         node.cast(numeric(dtype)?)?.reshape(Shape::new(&[batch, &matrix].concat())?)
     };
     let shape = Shape::new(&[&batch[..], &[m, n]].concat())?;
-    let product =
-        operand(left, lhs_batch, [m, k])?.matmul(&operand(right, rhs_batch, [k, n])?, shape)?;
+    let (left, right) = (operand(left, lhs_batch, [m, k])?, operand(right, rhs_batch, [k, n])?);
+    let product = stacked_product(&left, &right, shape)?;
 
     let mut dims = batch.to_vec();
     dims.extend((lhs.len() > 1).then_some(m).into_iter().chain((rhs.len() > 1).then_some(n)));

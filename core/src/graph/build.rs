@@ -284,20 +284,6 @@ impl Node {
         self.matmul_within(other, shape, Band::FULL)
     }
 
-    /// Whether `other` is known to be this stack of matrices, each transposed.
-    pub fn is_transpose_of(&self, other: &Node) -> bool {
-        let rank = self.shape().len();
-        let [(left, mut lhs), (right, rhs)] = [self, other]
-            .map(|node| node.behind_view(node.shape(), node.broadcast_layout(node.shape().len())));
-        let mut dims = Dims::from_slice(self.shape());
-        dims.swap(rank - 2, rank - 1);
-        lhs.strides.swap(rank - 2, rank - 1);
-        let stored = left.storage().zip(right.storage());
-        let is_shared =
-            left.address() == right.address() || stored.is_some_and(|(a, b)| Arc::ptr_eq(&a, &b));
-        is_shared && lhs == rhs && dims[..] == other.shape()[..]
-    }
-
     /// [`Node::matmul`], with arbitrary values outside `wanted`.
     pub fn matmul_within(&self, other: &Node, shape: Shape, wanted: Band) -> Result<Node> {
         let (rank, k) = (shape.len(), self.shape()[self.shape().len() - 1]);

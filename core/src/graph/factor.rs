@@ -1,5 +1,7 @@
 //! Finds what a matmul can read in place: behind views, conjugates and widening casts.
 
+use std::sync::Arc;
+
 use super::{Node, Op};
 use crate::kernel::Access;
 use crate::{DType, UnaryOp};
@@ -31,6 +33,25 @@ impl Node {
             _ => None,
         };
         further.unwrap_or(Factor { source, layout, is_negated: false })
+    }
+
+    /// If `other` is known to be this stack of matrices with each transposed, whether they are
+    /// conjugated too.
+    pub fn is_mirrored_by(&self, other: &Node) -> Option<bool> {
+        let rank = self.shape().len();
+        let [mut left, right] = [self, other]
+            .map(|node| node.as_factor(node.shape(), Access::contiguous(node.shape())));
+        let mut dims = self.shape().to_vec();
+        dims.swap(rank - 2, rank - 1);
+        left.layout.strides.swap(rank - 2, rank - 1);
+        let stored = left.source.storage().zip(right.source.storage());
+        let is_shared = left.source.address() == right.source.address()
+            || stored.is_some_and(|(a, b)| Arc::ptr_eq(&a, &b));
+        let is_mirror = is_shared
+            && left.layout == right.layout
+            && dims[..] == other.shape()[..]
+            && self.band() == other.band().mirrored();
+        is_mirror.then_some(left.is_negated != right.is_negated)
     }
 
     /// The complex node that both `parts` were taken from, if they are it or its conjugate.
