@@ -21,6 +21,7 @@ const [squares, pullback] = ww.vjp((w) => w.square(), one);
 const rounded = ww.customVjp((w) => w.round(), (w, result, cotangent) => cotangent);
 using matrix = await ww.sparse.fromDense(one);
 export const slopes: ww.Tensor[] = [slope, value, byW, byB, pullback(squares), rounded(one), matrix.transpose().indptr];
+export const factors: ww.Tensor[] = [ww.linalg.qr(one, { mode: "complete" }).q, ww.stats.multiNormalCholeskyLpdf(one, 0, one)];
 
 // @ts-expect-error: there is no such norm
 ww.fft.fft(x, { norm: "none" });
@@ -38,5 +39,9 @@ x.slice("1");
 step(x);
 // @ts-expect-error: the function takes a rate too
 loss([first, second]);
+// @ts-expect-error: lite has no linear algebra
+void lite.linalg;
+// @ts-expect-error: nor the density that needs it
+void lite.stats.multiNormalCholeskyLpdf;
 // @ts-expect-error: lite has no ONNX
 void lite.onnx;
