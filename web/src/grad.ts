@@ -7,6 +7,7 @@ import { adopt } from "./tensor.js";
 import type { Tensor } from "./tensor.js";
 
 /** What a gradient is taken with respect to: a tensor of floats, or an array of them. */
+// eslint-disable-next-line @typescript-eslint/no-redundant-type-constituents -- `[]` makes a literal infer as a tuple
 export type Tensors = Tensor | readonly Tensor[] | [];
 
 /** Multiplies cotangents by the Jacobian of a call of {@link vjp}. */
