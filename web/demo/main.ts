@@ -9,6 +9,7 @@ import { startPlayground } from "./playground/playground.js";
 import { startFilters } from "./scenes/filters.js";
 import { startGalaxy } from "./scenes/galaxy.js";
 import { startMandelbrot } from "./scenes/mandelbrot.js";
+import { startProcess } from "./scenes/process.js";
 import { startReaction } from "./scenes/reaction.js";
 import { describeAdapter, reportLosses } from "./status.js";
 import { message } from "./text.js";
@@ -22,6 +23,7 @@ try {
   startMandelbrot(byId("mandelbrot"), engine);
   startReaction(byId("reaction"), engine);
   startGalaxy(byId("galaxy"), engine);
+  startProcess(byId("process"), engine);
   startFilters(byId("filters"), engine);
   startPlayground(byId("playground"), engine);
   startBench(byId("bench"), engine);

@@ -11,7 +11,7 @@ export interface Gestures {
   /** A press that ended about where it began. */
   tap?(at: Point, event: PointerEvent): void;
   /** One finger moved, or the middle of two did while their gap grew `spread` times. */
-  drag(from: Point, to: Point, spread: number): void;
+  drag?(from: Point, to: Point, spread: number): void;
 }
 
 /** How far a pointer may wander, in widths, and still tap. */
@@ -46,12 +46,12 @@ export function watchPointers(target: HTMLElement, gestures: Gestures): void {
     travelled += distance(from, to);
     const other = [...pressed.values()].find((point) => point !== to);
     if (other)
-      gestures.drag(
+      gestures.drag?.(
         middle(from, other),
         middle(to, other),
         distance(to, other) / (distance(from, other) || 1),
       );
-    else gestures.drag(from, to, 1);
+    else gestures.drag?.(from, to, 1);
   });
   target.addEventListener("pointerup", (event) => {
     if (pressed.delete(event.pointerId) && travelled < TAP_SLACK)

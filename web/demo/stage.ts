@@ -14,8 +14,8 @@ export interface Scene<State extends ww.Tensor[]> {
   start(tier: Tier): State;
   advance(state: State, tier: Tier): State;
   picture(state: State, tier: Tier): ww.Tensor;
-  /** How much work a frame is, in a few words. */
-  describe(tier: Tier): string;
+  /** How much work a frame is, or what it shows, in a few words. */
+  describe(tier: Tier, state: State): string | Promise<string>;
   /** Undoes what the visitor did, when they press Reset. */
   reset?(): void;
 }
@@ -150,6 +150,7 @@ export class Stage<State extends ww.Tensor[]> {
       picture.dispose();
     }
     const ms = performance.now() - began;
+    const description = await this.scene.describe(tier, run.state);
 
     if (run.canvas.isConnected && !hasNewWork) {
       run.times = [...run.times, ms].slice(-TIMED_FRAMES);
@@ -163,7 +164,7 @@ export class Stage<State extends ww.Tensor[]> {
     find(this.section, ".frame-time", HTMLElement).textContent = run.times.length
       ? duration(median(run.times))
       : "–";
-    find(this.section, ".workload", HTMLElement).textContent = this.scene.describe(tier);
+    find(this.section, ".workload", HTMLElement).textContent = description;
     run.canvas.dataset.backend = backend;
     run.canvas.dataset.frames = String(Number(run.canvas.dataset.frames ?? 0) + 1);
   }

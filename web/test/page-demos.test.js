@@ -1,7 +1,8 @@
-// The page's three demos, driven by clicks, with their pixels checked.
+// The page's live demos, driven by clicks, with their pixels checked.
 
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
+import { gaussianProcess } from "./cases/process.js";
 import { COLS, counters, Demo, onThePage, press, ROWS } from "./page-visitor.js";
 
 const [DARK, BRIGHT] = [25, 120];
@@ -32,13 +33,37 @@ function assertShowsTheSet({ values }, view) {
 const changedPixels = (before, after) =>
   before.values.filter((value, at) => Math.abs(value - after.values[at]) > 40).length;
 
-/** `action` does work, but leaves no tensor behind, compiles nothing and reads nothing back. */
-async function assertSteady(page, backend, action) {
+/** The readout gives the best fit to `points`, and the picture its mean and its band. */
+async function assertFits(demo, points) {
+  await demo.section.locator(".workload", { hasText: `${points.length} points` }).waitFor();
+  const { at } = await demo.look();
+  const readout = await demo.section.locator(".workload").textContent();
+  const fitted = readout.match(/0\.\d+/g).map(Number);
+  const pull = (values) => [0.1, 0.15, 0.03].reduce((sum, guess, k) => sum + Math.log(values[k] / guess) ** 2 / 2, 0);
+  const loss = (values) => gaussianProcess(points, values).loss + pull(values);
+  for (const [k, value] of fitted.entries()) {
+    for (const factor of [0.85, 1.15]) assert.ok(loss(fitted) < loss(fitted.with(k, value * factor)), readout);
+  }
+
+  const { mean, deviation } = gaussianProcess(points, fitted);
+  const brightness = (x, y) => at(x + 0.5, y / 0.75 + 0.5);
+  for (const [x, y] of points) assert.ok(brightness(x, y) > BRIGHT, `no dot at ${x}, ${y}`);
+  // Far enough from the points that the band is many samples wide.
+  for (const x of [0.354, 0.454]) {
+    for (const side of [-1, 1]) {
+      const [inside, outside] = [1.6, 2.4].map((z) => brightness(x, mean(x) + side * z * deviation(x)));
+      assert.ok(inside > DARK && outside < DARK, `at ${x} the band's edge has ${inside} and ${outside}`);
+    }
+  }
+}
+
+/** `action` does work, but leaves no tensor behind, compiles nothing and, unless it `reads`, reads nothing back. */
+async function assertSteady(page, backend, action, { reads = false } = {}) {
   const before = await counters(page);
   await action();
   const after = await counters(page);
   assert.ok(after.dispatches > before.dispatches);
-  const steady = ["liveTensors", "pipelinesCompiled", ...(backend === "wgpu" ? ["readbacks"] : [])];
+  const steady = ["liveTensors", "pipelinesCompiled", ...(backend === "wgpu" && !reads ? ["readbacks"] : [])];
   for (const name of steady) assert.equal(after[name], before[name], name);
 }
 
@@ -54,7 +79,7 @@ onThePage("the page's demos", (test, { backend, webgpu }) => {
     assertShowsTheSet(await demo.look(), HOME);
     await assertShowsSourceAndTime(demo);
     await assertSteady(page, backend, async () => {
-      await demo.drag([0.6, 0.3], [0.6, 0.3]);
+      await demo.drag([0.6, 0.3]);
       const view = { re: HOME.re + 0.1 * HOME.span, im: 0.15 * HOME.span, span: HOME.span / 3 };
       assertShowsTheSet(await demo.look(), view);
 
@@ -126,6 +151,20 @@ onThePage("the page's demos", (test, { backend, webgpu }) => {
     await demo.reach(frames + 2);
   });
 
+  test("the Gaussian process refits to the points that are clicked", async (page) => {
+    const demo = await Demo.show(page, "process", backend);
+    await demo.rest();
+    await assertShowsSourceAndTime(demo);
+    const points = [[-0.42, 0.1], [-0.35, -0.06], [-0.3, -0.04], [-0.2, -0.15], [-0.1, 0.04], [0.05, 0.12], [0.2, -0.08]];
+    const click = async () => {
+      await press(demo.section, "Clear");
+      await demo.section.locator(".workload", { hasText: /^0 points/ }).waitFor();
+      for (const [x, y] of points) await demo.drag([x + 0.5, y / 0.75 + 0.5]);
+      await assertFits(demo, points);
+    };
+    await assertSteady(page, backend, click, { reads: true });
+  });
+
   if (webgpu) {
     test("a lost GPU is announced, and can be restarted", async (page) => {
       assert.match(
@@ -149,7 +188,7 @@ onThePage("the page's demos", (test, { backend, webgpu }) => {
   } else {
     test("the wheel zooms a clicked picture, as far as f32 goes", async (page) => {
       const demo = await Demo.show(page, "mandelbrot", "cpu");
-      await demo.drag([0.5, 0.5], [0.5, 0.5]);
+      await demo.drag([0.5, 0.5]);
       for (let notch = 0; notch < 2; notch++) await page.mouse.wheel(0, -100);
       await demo.section.locator(".workload", { hasText: "zoom 6×" }).waitFor();
       await Promise.all(Array.from({ length: 16 }, () => page.keyboard.press("+")));
@@ -159,7 +198,7 @@ onThePage("the page's demos", (test, { backend, webgpu }) => {
     });
 
     test(
-      "a phone has no sideways scroll, and a finger zooms",
+      "a phone has no sideways scroll, and a finger zooms and adds a point",
       async (page) => {
         assert.match(await page.locator("#status").textContent(), /no WebGPU/);
         const demo = await Demo.show(page, "mandelbrot", "cpu");
@@ -167,6 +206,10 @@ onThePage("the page's demos", (test, { backend, webgpu }) => {
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
         await demo.viewport.tap();
         assertShowsTheSet(await demo.look(), { ...HOME, span: HOME.span / 3 });
+
+        const plot = await Demo.show(page, "process", "cpu");
+        await plot.viewport.tap();
+        await plot.section.locator(".workload", { hasText: "11 points" }).waitFor();
       },
       { viewport: { width: 320, height: 640 }, hasTouch: true, isMobile: true },
     );

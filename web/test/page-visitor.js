@@ -88,8 +88,8 @@ export class Demo {
     await this.rest();
   }
 
-  /** Presses the mouse at one place and lets go at another. */
-  async drag(from, to) {
+  /** Presses the mouse at one place and lets go at another, or at the same. */
+  async drag(from, to = from) {
     await this.viewport.scrollIntoViewIfNeeded();
     const { x, y, width, height } = await this.viewport.boundingBox();
     await this.page.mouse.move(x + from[0] * width, y + from[1] * height);
