@@ -6,7 +6,8 @@ use faer::prelude::*;
 use faer::traits::ext::{ComplexFieldExt, RealFieldExt};
 
 use crate::element::Element;
-use crate::tiles::{Triangle, solve_shared, subtract_shared};
+use crate::tiles::{each_row, subtract_shared};
+use crate::triangular::{Triangle, solve_shared};
 use crate::{Outcome, Stack, Workers};
 
 /// The largest order that plain loops take.
@@ -15,11 +16,11 @@ const LEAF: usize = 16;
 pub fn run<T: Element>(stack: Stack<T>) -> Outcome {
     let Stack { rows: order, workers, .. } = stack;
     for (matrix, result) in stack.pairs() {
-        result.copy_from_slice(matrix);
+        each_row(workers, result, order, |at, row| {
+            row[..=at].copy_from_slice(&matrix[at * order..][..=at]);
+        });
         factor(workers, MatMut::from_row_major_slice_mut(result, order, order));
-        for (at, row) in result.chunks_exact_mut(order).enumerate() {
-            row[at + 1..].fill(T::zero());
-        }
+        each_row(workers, result, order, |at, row| row[at + 1..].fill(T::zero()));
     }
     Ok(())
 }

@@ -12,9 +12,10 @@ mod lu;
 mod qr;
 mod spectral;
 mod tiles;
+mod triangular;
 
 pub use faer::{c32, c64};
-pub use tiles::Triangle;
+pub use triangular::Triangle;
 
 use element::Element;
 use faer::dyn_stack::{MemBuffer, StackReq};
@@ -72,7 +73,7 @@ pub static C64: Routines<c64> = routines();
 const fn routines<T: Element>() -> Routines<T> {
     Routines {
         cholesky: cholesky::run,
-        triangular_solve: tiles::solve_each,
+        triangular_solve: triangular::run,
         lu: lu::run,
         qr: qr::run,
         eigh: spectral::eigh,

@@ -7,7 +7,8 @@ use faer::prelude::*;
 use faer::traits::ext::ComplexFieldExt;
 
 use crate::element::Element;
-use crate::tiles::{Triangle, solve_shared, subtract_shared};
+use crate::tiles::subtract_shared;
+use crate::triangular::{Triangle, solve_shared};
 use crate::{Outcome, Stack, Workers, scratch};
 
 /// The columns that plain loops take at once.

@@ -13,13 +13,14 @@ use faer::traits::ext::{ComplexFieldExt, RealFieldExt};
 use faer::traits::math_utils::{eps, min_positive};
 
 use crate::element::Element;
-use crate::tiles::{
-    STRIP, Triangle, copy_across, is_little, multiply, share, solve, strips, subtract,
-};
+use crate::tiles::{copy_across, is_little, multiply, share, strip_width, strips, subtract};
+use crate::triangular::{Triangle, solve};
 use crate::{Outcome, Stack, Workers, scratch};
 
 /// The reflections in a block.
 const BLOCK: usize = 48;
+/// Columns this short are reflected by plain loops, one reflection at a time.
+const SHORT: usize = 24;
 
 /// What applies a block to other columns.
 struct Reflector<'a, T> {
@@ -31,7 +32,7 @@ struct Reflector<'a, T> {
 pub fn run<T: Element>(stack: Stack<T>, q_columns: usize) -> Outcome {
     let Stack { rows, columns, workers, .. } = stack;
     let (count, widest) = (rows.min(columns), columns.max(q_columns));
-    let block = BLOCK.min(count);
+    let block = if rows <= SHORT { 1 } else { BLOCK.min(count) };
     let shapes = [(rows, columns), (block, count), (block, widest)];
     let mut memory = scratch(&shapes.map(|(rows, columns)| temp_mat_scratch::<T>(rows, columns)))?;
     let (mut a, rest) = temp_mat_zeroed::<T, _, _>(rows, columns, MemStack::new(&mut memory));
@@ -97,6 +98,9 @@ impl<T: Element> Reflector<'_, T> {
 
     /// Multiplies `c` on the left by the block, or by its adjoint.
     fn apply(&mut self, v: MatRef<T>, t: MatRef<T>, is_adjoint: bool, c: MatMut<T>) {
+        if v.ncols() == 1 && v.nrows() <= SHORT {
+            return reflect(v.col(0), t[(0, 0)].real(), c);
+        }
         let triangle = Triangle { is_transposed: is_adjoint, ..Triangle::UPPER };
         let conj = if is_adjoint { Conj::Yes } else { Conj::No };
         let apply = |(c, mut products): (MatMut<T>, MatMut<T>)| {
@@ -105,10 +109,20 @@ impl<T: Element> Reflector<'_, T> {
             subtract(c, (v, Conj::No), (products.rb(), Conj::No));
         };
         let products = self.products.rb_mut().submatrix_mut(0, 0, v.ncols(), c.ncols());
-        match is_little([v.nrows(), v.ncols(), c.ncols()]) {
-            true => apply((c, products)),
-            false => share(self.workers, strips(c, STRIP).zip(strips(products, STRIP)), apply),
+        if is_little([v.nrows(), v.ncols(), c.ncols()]) {
+            return apply((c, products));
         }
+        let width = strip_width(c.ncols());
+        share(self.workers, strips(c, width).zip(strips(products, width)), apply);
+    }
+}
+
+fn reflect<T: Element>(v: ColRef<T>, half_square: T::Real, c: MatMut<T>) {
+    let inverse = half_square.recip();
+    for mut column in c.col_iter_mut() {
+        let terms = (0..v.nrows()).map(|at| v[at].conj() * column[at]);
+        let along = terms.fold(T::zero(), |sum, term| sum + term).mul_real(inverse);
+        (0..v.nrows()).for_each(|at| column[at] -= v[at] * along);
     }
 }
 

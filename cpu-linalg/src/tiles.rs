@@ -1,41 +1,22 @@
-//! faer's product and triangular solve, cut into tasks of a fixed size.
+//! faer's product, cut into tasks of a fixed size.
 
 use std::sync::Mutex;
 
 use faer::linalg::matmul::matmul_with_conj;
-use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place_with_conj, solve_unit_lower_triangular_in_place_with_conj,
-};
 use faer::prelude::*;
 use faer::traits::ext::ComplexFieldExt;
 use faer::{Accum, Conj};
 
+use crate::Workers;
 use crate::element::Element;
-use crate::{Outcome, Stack, Workers};
 
-/// The side of a task's tile of a product.
-const TILE: usize = 128;
-/// The columns in a task's strip of a matrix.
-pub const STRIP: usize = 64;
+/// The rows and columns of a task's tile of a product. faer packs the operand of its columns
+/// for each tile, and takes them 24 at a time, so a tall tile wastes the least.
+const TILE: [usize; 2] = [384, 48];
+/// The most columns in a task's strip of a matrix.
+const STRIP: usize = 96;
 /// Fewer multiplications than this are not worth sharing.
 const LITTLE_WORK: usize = 1 << 19;
-
-/// Which system a square matrix stands for.
-#[derive(Clone, Copy)]
-pub struct Triangle {
-    /// Which triangle is read, as it is stored.
-    pub is_lower: bool,
-    /// The diagonal counts as ones.
-    pub is_unit: bool,
-    /// The system is that of the transpose.
-    pub is_transposed: bool,
-}
-
-impl Triangle {
-    pub(crate) const LOWER: Triangle =
-        Triangle { is_lower: true, is_unit: false, is_transposed: false };
-    pub(crate) const UPPER: Triangle = Triangle { is_lower: false, ..Triangle::LOWER };
-}
 
 /// A matrix, or its conjugate.
 pub type Factor<'a, T> = (MatRef<'a, T>, Conj);
@@ -56,6 +37,11 @@ pub fn share<Part: Send>(
             task(part);
         }
     });
+}
+
+/// The width that cuts `columns` into an even number of nearly equal strips.
+pub fn strip_width(columns: usize) -> usize {
+    columns.div_ceil(2 * columns.div_ceil(2 * STRIP)).next_multiple_of(8)
 }
 
 /// Runs of at most `width` columns.
@@ -91,10 +77,11 @@ pub fn subtract_shared<T: Element>(
     if is_little([c.nrows(), c.ncols(), a.ncols()]) {
         return subtract(c, (a, Conj::No), b);
     }
-    let tiles = strips(c.transpose_mut(), TILE).enumerate().flat_map(|(down, band)| {
-        let tiles = strips(band.transpose_mut(), TILE).enumerate();
-        let tiles = tiles.take(if is_lower { down + 1 } else { usize::MAX });
-        tiles.map(move |(across, tile)| (down * TILE, across * TILE, tile))
+    let [height, width] = TILE;
+    let tiles = strips(c, width).zip((0..).step_by(width)).flat_map(|(strip, column)| {
+        let first = if is_lower { column } else { 0 };
+        let tiles = strips(strip.get_mut(first.., ..).transpose_mut(), height);
+        tiles.zip((first..).step_by(height)).map(move |(it, row)| (row, column, it.transpose_mut()))
     });
     share(workers, tiles, |(row, column, tile)| {
         let (rows, columns) = (a.subrows(row, tile.nrows()), b.0.subcols(column, tile.ncols()));
@@ -102,36 +89,22 @@ pub fn subtract_shared<T: Element>(
     });
 }
 
-/// Replaces `b` by the solution of `a x = b`, on this thread.
-pub fn solve<T: Element>((a, conj): Factor<T>, triangle: Triangle, b: MatMut<T>) {
-    let a = if triangle.is_transposed { a.transpose() } else { a };
-    let (a, b) = match triangle.is_lower != triangle.is_transposed {
-        true => (a, b),
-        false => (a.reverse_rows_and_cols(), b.reverse_rows_mut()),
+/// Runs `task` on each row of `matrix`, with its number.
+pub fn each_row<T: Send>(
+    workers: Workers,
+    matrix: &mut [T],
+    columns: usize,
+    task: impl Fn(usize, &mut [T]) + Sync,
+) {
+    const ELEMENTS: usize = 1 << 16;
+    let run = |(rows, first): (&mut [T], usize)| {
+        rows.chunks_exact_mut(columns).zip(first..).for_each(|(row, at)| task(at, row));
     };
-    match triangle.is_unit {
-        true => solve_unit_lower_triangular_in_place_with_conj(a, conj, b, Par::Seq),
-        false => solve_lower_triangular_in_place_with_conj(a, conj, b, Par::Seq),
+    if matrix.len() <= ELEMENTS {
+        return run((matrix, 0));
     }
-}
-
-/// [`solve`], a strip of `b` to a task.
-pub fn solve_shared<T: Element>(workers: Workers, a: Factor<T>, triangle: Triangle, b: MatMut<T>) {
-    match is_little([b.nrows(), b.nrows(), b.ncols()]) {
-        true => solve(a, triangle, b),
-        false => share(workers, strips(b, STRIP), |strip| solve(a, triangle, strip)),
-    }
-}
-
-pub fn solve_each<T: Element>(stack: Stack<T>, right_sides: &[T], triangle: Triangle) -> Outcome {
-    let Stack { rows, workers, .. } = stack;
-    stack.results.copy_from_slice(right_sides);
-    for (a, b) in stack.pairs() {
-        let (a, columns) = (MatRef::from_row_major_slice(a, rows, rows), b.len() / rows);
-        let b = MatMut::from_row_major_slice_mut(b, rows, columns);
-        solve_shared(workers, (a, Conj::No), triangle, b);
-    }
-    Ok(())
+    let height = ELEMENTS.div_ceil(columns);
+    share(workers, matrix.chunks_mut(height * columns).zip((0..).step_by(height)), run);
 }
 
 /// Copies a matrix to one that is stored the other way round, a few cache lines at a time.

@@ -1,5 +1,6 @@
 //! Triangular solves, and Cholesky's factor.
 
+use warpweft_core::Band;
 use warpweft_core::routine::Problem;
 use warpweft_core::runtime::Fault;
 
@@ -112,7 +113,7 @@ pub fn cholesky_with(a: &Tensor, options: CholeskyOptions) -> Tensor {
         let turned = |a: Tensor| if options.upper { a.matrix_transpose() } else { a };
         let factor = routine(Problem::Cholesky, &[&turned(a)], &[order, order])?;
         let check = Check::new(&!diagonals(&factor).real().isfinite(), Fault::NotPositiveDefinite)?;
-        turned(check.guard(&factor).tril(0)).astype(dtype).into_node()
+        turned(check.guard(&known_lower(&factor)?)).astype(dtype).into_node()
     })
 }
 
@@ -175,6 +176,11 @@ pub fn cho_solve_with(factor: &Tensor, b: &Tensor, options: CholeskyOptions) -> 
             nonsingular(&l, &LOWER.substitute_adjoint(&l, &LOWER.substitute(&l, b)))
         })
     })
+}
+
+/// Gives a Cholesky factor its band. It has its zeros already, so this saves the work of `tril`.
+pub(crate) fn known_lower(factor: &Tensor) -> Result<Tensor> {
+    Ok(Tensor::new(Ok(factor.node()?.clone().known_within(Band::LOWER))))
 }
 
 /// `x`, unless the diagonals of `triangles` have a zero.

@@ -10,7 +10,7 @@ use super::{Pull, Shares};
 use crate::linalg::matrices::{
     Dimensions, adjoint, columns, hermitian, identity, on_diagonals, rows, unpack,
 };
-use crate::linalg::triangular::{LOWER, UNIT_LOWER, UPPER};
+use crate::linalg::triangular::{LOWER, UNIT_LOWER, UPPER, known_lower};
 use crate::linalg::{Transpose, TriangularOptions};
 use crate::{DType, Result, Tensor};
 
@@ -26,8 +26,8 @@ pub(super) fn linalg(pull: &Pull, linalg: &Linalg) -> Result<Shares> {
             return pull.each(|at| Ok(shares[at].clone()));
         }
         Problem::Cholesky => {
-            let [l, g] = both.map(|it| it.reshape([batch, m, m]).tril(0));
-            cholesky(&l, &g)?
+            let [l, g] = both.map(|it| it.reshape([batch, m, m]));
+            cholesky(&known_lower(&l)?, &g.tril(0))?
         }
         Problem::Lu => {
             let [[factors, order], [g, _]] = both.map(|it| unpack(&it, [&[m, n], &[m, 1]]));
