@@ -22,7 +22,8 @@ impl RankOptions {
     }
 
     /// A singular value counts as zero unless it is over this fraction of the largest. A tensor
-    /// gives one for each matrix. By default it is the type's epsilon times the longer side.
+    /// gives one for each matrix. By default it is the type's epsilon times the longer side, and
+    /// for [`lstsq`] times the shorter side plus the root of the longer.
     #[doc(alias = "rcond")]
     pub fn rtol(self, rtol: impl Into<Operand>) -> Self {
         Self { rtol: Some(rtol.into()) }
@@ -147,7 +148,11 @@ pub fn lstsq(a: &Tensor, b: &Tensor) -> Lstsq {
 pub fn lstsq_with(a: &Tensor, b: &Tensor, options: RankOptions) -> Lstsq {
     let [solution, residuals, rank, singular_values] = try_ops("lstsq", || {
         let system @ System { a, b, dtype, .. } = &System::new(a, b)?;
-        let parts = Truncated::new(a, QrMode::Reduced, options)?;
+        // The usual default would discard much of a fit to a million `f32` observations.
+        let sides = Dimensions::of(a)?;
+        let growth = sides.least() as f64 + (sides.rows.max(sides.columns) as f64).sqrt();
+        let rtol = options.rtol.unwrap_or((finfo(a.dtype()?)?.eps * growth).into());
+        let parts = Truncated::new(a, QrMode::Reduced, RankOptions::new().rtol(rtol))?;
         // Forming the pseudoinverse would lose accuracy, so it serves only for the gradient.
         let x = parts.scaled_v().matmul(adjoint(&parts.u).matmul(b));
         let x =

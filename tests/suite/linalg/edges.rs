@@ -1,7 +1,9 @@
 //! Errors, singular and empty matrices, broadcasting, and the bits at any number of threads.
 
-use warpweft::linalg::{self, NormOrder, QrMode};
-use warpweft::{Backend, DType, Device, DeviceOptions, ErrorKind, Result, Tensor, s, with_device};
+use warpweft::linalg::{self, CholeskyOptions, NormOrder, QrMode};
+use warpweft::{
+    Backend, DType, Device, DeviceOptions, ErrorKind, Result, Tensor, compile, s, with_device,
+};
 
 use super::samples::{Kind, Sample, on_cpu};
 use crate::support::{assert_close, assert_exact};
@@ -86,6 +88,41 @@ on_every_device!(
         assert_close("qr", &linalg::qr(&a).r.slice(s![.., 0, 0]), &[NAN, 2.0]);
     }
 );
+
+on_every_device!(
+    fn a_fit_to_many_observations_keeps_its_rank() -> Result<()> {
+        let x = Tensor::linspace(0.0, 100.0, 100_000);
+        let fit = linalg::lstsq(&Tensor::stack([x.ones_like(), x.clone()], 1), &(x * 0.5 + 3));
+        let line = fit.solution.to_vec::<f32>()?;
+        assert!((line[0] - 3.0).abs() < 1e-3 && (line[1] - 0.5).abs() < 1e-4, "{line:?}");
+        Ok(())
+    }
+);
+
+#[test]
+fn triangular_results_know_their_bands() -> Result<()> {
+    let (a, upper) =
+        (Tensor::from([[4.0f32, 1.0], [1.0, 3.0]]), CholeskyOptions::new().upper(true));
+    let lower =
+        [linalg::cholesky(&a), linalg::cholesky(&a.astype(DType::Complex64)), linalg::lu(&a).l];
+    let upper = [linalg::cholesky_with(&a, upper), linalg::lu(&a).u, linalg::qr(&a).r];
+    for (results, band) in [(lower, "..=0"), (upper, "0..")] {
+        for result in results {
+            let plan = on_cpu(|| result.explain())?.to_string();
+            assert!(plan.contains(&format!("result 0 has diagonals {band}")), "{plan}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_compiled_call_reports_only_its_own_matrix() -> Result<()> {
+    let factor = compile(|[a]: [Tensor; 1]| [linalg::cholesky(&a)]);
+    let call = |value: f32| on_cpu(|| factor.call::<1>([Tensor::from([[value]])])[0].item::<f32>());
+    assert_eq!(*call(-4.0).unwrap_err().kind(), ErrorKind::NotPositiveDefinite { matrix: None });
+    assert_eq!(call(4.0)?, 2.0);
+    Ok(())
+}
 
 #[test]
 fn a_shared_matrix_is_factorised_once() -> Result<()> {

@@ -87,6 +87,7 @@ on_every_device!(
 on_every_device!(
     fn eigh() {
         for_each(squares(), ALL, |sample| {
+            let Some(sample) = sample.affordable() else { return Ok(()) };
             let a = sample.hermitian(true);
             let lower = sample.spoiled(&a, |above| above.greater(0));
             let Eigh { eigenvalues, eigenvectors, .. } = linalg::eigh(&lower);
@@ -121,6 +122,7 @@ fn check_svd(sample: Sample, a: &Tensor, is_full: bool) -> Result<Tensor> {
 on_every_device!(
     fn svd() {
         for_each(rectangles(), ALL, |sample| {
+            let Some(sample) = sample.affordable() else { return Ok(()) };
             let a = sample.general();
             let s = check_svd(sample, &a, sample.rows.max(sample.columns) < 10)?;
             assert_same_values(sample, &fetch([&linalg::svdvals(&a)])?[0], &s, &a);

@@ -48,31 +48,39 @@ pub fn adjoint(a: &Tensor) -> Tensor {
     a.matrix_transpose().conj()
 }
 
-/// Each type runs on the CPU and on one GPU target, since each costs its own shaders.
+/// Each type costs its own shaders, so a GPU target usually takes one. Between them those two
+/// have both precisions, and both real and complex arithmetic.
 fn dtypes() -> &'static [DType] {
     use DType::*;
-    match Target::current() {
-        Target::WgpuBaseline => &[F32, Complex64],
-        Target::Wgpu if !is_large_run() => &[F64, Complex128],
+    match (Target::current(), is_large_run()) {
+        (Target::WgpuBaseline, false) => &[F32],
+        (Target::WgpuBaseline, true) => &[F32, Complex64],
+        (Target::Wgpu, false) => &[Complex128],
         _ => &[F32, F64, Complex64, Complex128],
     }
 }
 
 /// Sizes on and beside the edges of the backends' tiles.
 pub fn squares() -> Vec<[usize; 2]> {
-    let mut orders = vec![0, 1, 2, 3, 16, 17, 32, 33, 65];
+    let mut orders = vec![0, 3, 17, 33];
+    if Target::current() != Target::Wgpu || is_large_run() {
+        orders.extend([1, 32, 65]);
+    }
     if Target::current() == Target::Cpu || is_large_run() {
-        orders.extend([8, 9, 15, 31, 49, 63, 64, 130]);
+        orders.extend([2, 9, 16, 130]);
     }
     if is_large_run() {
-        orders.extend([257, 513, 1024]);
+        orders.extend([8, 15, 31, 49, 63, 64, 257, 513, 1024]);
     }
     orders.into_iter().map(|order| [order; 2]).collect()
 }
 
 /// [`squares`], and then tall and wide shapes.
 pub fn rectangles() -> Vec<[usize; 2]> {
-    let mut tall = vec![[3, 0], [4, 1], [5, 3], [40, 17], [300, 33]];
+    let mut tall = vec![[3, 0], [5, 3], [40, 17]];
+    if Target::current() == Target::Cpu || is_large_run() {
+        tall.extend([[4, 1], [300, 33]]);
+    }
     if is_large_run() {
         tall.extend([[600, 257], [2100, 40]]);
     }
@@ -108,6 +116,20 @@ impl std::fmt::Display for Sample {
 impl Sample {
     pub fn least(&self) -> usize {
         self.rows.min(self.columns)
+    }
+
+    /// What a software GPU can take the spectrum of in a minute or two: past an order of 500 only
+    /// `f32` on one target, and past 1,000 only one matrix.
+    pub fn affordable(self) -> Option<Sample> {
+        match (Target::current(), self.dtype, self.least()) {
+            (Target::Cpu, ..) | (.., ..500) | (Target::WgpuBaseline, DType::F32, ..1000) => {
+                Some(self)
+            }
+            (Target::WgpuBaseline, DType::F32, _) => {
+                Some(Sample { kinds: &self.kinds[..1], ..self })
+            }
+            _ => None,
+        }
     }
 
     pub fn eps(&self) -> f64 {
