@@ -31,6 +31,12 @@ impl Steps {
 }
 
 impl<T: 'static> Deferred<T> {
+    /// Work that has begun, and whose errors name their own cause.
+    #[cfg(feature = "onnx")]
+    pub(crate) fn of(rest: Pending<T>) -> Deferred<T> {
+        Deferred(rest)
+    }
+
     /// Runs the start of an op that may read several times, and returns the rest of it.
     #[track_caller]
     pub(crate) fn in_steps(

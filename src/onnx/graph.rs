@@ -1,136 +1,127 @@
-//! A checked model as a list of nodes over numbered values, and its lowering to tensor ops.
+//! A checked graph as stages over numbered values, and a run through them.
 
-use super::operators::{Attributes, Call, Operator};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use super::node::Node;
+use super::operators::Lowering;
 use super::ports::Port;
+use super::stages::{Stage, Work};
 use super::value::Value;
-use crate::{Error, ErrorKind, Result, Tensor};
+use crate::compile::is_tracing;
+use crate::{ErrorKind, Explanation, Result, Tensor};
 
-/// A value's place in a table of all the model's values.
+/// A value's number among those of its graph.
 pub type Slot = usize;
 
-pub struct Node {
-    pub name: String,
-    pub operator: &'static Operator,
-    pub attributes: Attributes,
-    /// `None` where an optional one is left out.
-    pub inputs: Vec<Option<Slot>>,
-    pub outputs: Vec<Option<Slot>>,
-}
+/// By slot, the weights, what follows from them alone, and the defaults of inputs.
+pub type Constants = Arc<[Option<Value>]>;
 
 pub struct Graph {
-    pub opset: i64,
-    /// Those that must be given come first.
-    pub inputs: Vec<Port>,
-    pub required_inputs: usize,
-    pub outputs: Vec<Port>,
+    /// The declared inputs, then the values that it reads from the graphs around it.
+    pub input_slots: Vec<Slot>,
+    pub declared_inputs: usize,
+    /// `None` where no type is declared, which a node's body may leave out.
+    pub outputs: Vec<Option<Port>>,
     pub output_slots: Vec<Slot>,
-    /// The weights, and the defaults of inputs. Input `i` has slot `i`.
-    pub constants: Vec<Option<Value>>,
-    /// For each slot, whether a shape depends on its elements.
-    pub decides_shape: Vec<bool>,
-    /// Each follows those that it reads.
-    pub nodes: Vec<Node>,
+    /// Where the number of the run goes, if a node draws random numbers.
+    pub run_slot: Option<Slot>,
+    pub runs: AtomicI64,
+    pub constants: Constants,
+    pub stages: Vec<Stage>,
 }
 
-impl Node {
-    /// Names this node as the place where `error` arose.
-    pub fn blame(&self, error: Error) -> Error {
-        let reason = match error.kind() {
-            ErrorKind::ModelNode { reason, .. } => reason.clone(),
-            _ => error.to_string(),
+/// The values of one run or one trace.
+pub struct Values<'a> {
+    pub constants: &'a [Option<Value>],
+    pub own: HashMap<Slot, Value>,
+}
+
+impl Values<'_> {
+    pub fn get(&self, slot: Slot) -> &Value {
+        let found = self.own.get(&slot).or(self.constants[slot].as_ref());
+        found.expect("a value is defined before it is read")
+    }
+
+    pub fn inputs_of(&self, node: &Node) -> Vec<Option<&Value>> {
+        node.inputs.iter().map(|slot| slot.map(|slot| self.get(slot))).collect()
+    }
+
+    pub fn store(&mut self, node: &Node, results: Vec<Value>) {
+        let named = node.outputs.iter().zip(results);
+        self.own.extend(named.filter_map(|(slot, value)| Some(((*slot)?, value))));
+    }
+
+    /// Brings a value to the host. A constant can be worked out there already.
+    pub async fn fetch(&mut self, slot: Slot) -> Result<()> {
+        if let Some(value) = self.own.get_mut(&slot) {
+            *value = value.fetched().await?;
+        }
+        Ok(())
+    }
+
+    async fn wait_for(&mut self, node: &Node) -> Result<()> {
+        let Lowering::Waiting(run) = node.operator.lowering else {
+            unreachable!("the other nodes are traced");
         };
-        let (node, operator) = (self.name.clone(), self.operator.name.into());
-        ErrorKind::ModelNode { node, operator, reason }.into()
+        for slot in node.shape_operands() {
+            self.fetch(slot).await?;
+        }
+        let inputs: Vec<_> =
+            self.inputs_of(node).into_iter().map(|input| input.map(Value::detached)).collect();
+        let call = node.call(inputs.iter().map(Option::as_ref).collect());
+        let results = run(&call).await?;
+        node.check_results(results.iter().map(|value| &value.tensor))?;
+        self.store(node, results);
+        Ok(())
     }
 }
 
 impl Graph {
-    /// Drops the nodes that no output needs, finds the values that decide shapes, and lowers the
-    /// nodes that read only weights, so that all traces share their results.
-    pub fn prepare(&mut self) -> Result<()> {
-        let mut is_used = vec![false; self.constants.len()];
-        self.decides_shape = is_used.clone();
-        self.output_slots.iter().for_each(|&slot| is_used[slot] = true);
-        let mut live = Vec::new();
-        for node in std::mem::take(&mut self.nodes).into_iter().rev() {
-            if node.outputs.iter().flatten().any(|&slot| is_used[slot]) {
-                node.inputs.iter().flatten().for_each(|&slot| is_used[slot] = true);
-                self.mark_shape_operands(&node);
-                live.push(node);
+    /// Runs the first `count` stages. An input that is `None` takes its default.
+    async fn start(&self, inputs: Vec<Option<Value>>, count: usize) -> Result<Values<'_>> {
+        let mut values = Values { constants: &self.constants, own: HashMap::new() };
+        for (&slot, given) in self.input_slots.iter().zip(inputs) {
+            values.own.extend(given.map(|value| (slot, value)));
+        }
+        if let Some(slot) = self.run_slot {
+            if is_tracing() {
+                // Every call of the compiled function would repeat this run's draws.
+                return Err(ErrorKind::Traced.into());
+            }
+            let run = self.runs.fetch_add(1, Ordering::Relaxed);
+            values.own.insert(slot, Value::deferred(Tensor::from_slice(&[run], [])));
+        }
+        for stage in &self.stages[..count] {
+            match &stage.work {
+                Work::Traced(section) => section.run(&mut values).await?,
+                Work::Waiting(node) => {
+                    values.wait_for(node).await.map_err(|error| node.blame(error))?;
+                }
+            }
+            for slot in &stage.last_reads {
+                values.own.remove(slot);
             }
         }
-
-        let mut values = std::mem::take(&mut self.constants);
-        for node in live.into_iter().rev() {
-            let is_constant = |&slot: &Slot| slot >= self.inputs.len() && values[slot].is_some();
-            if node.inputs.iter().flatten().all(is_constant) {
-                self.apply(&node, &mut values).map_err(|error| node.blame(error))?;
-            } else {
-                self.nodes.push(node);
-            }
-        }
-
-        // A weight that only those nodes read is now held by their results, if at all.
-        let read = self.nodes.iter().flat_map(|node| node.inputs.iter().flatten());
-        self.constants = vec![None; values.len()];
-        read.chain(&self.output_slots)
-            .for_each(|&slot| self.constants[slot] = values[slot].clone());
-        Ok(())
+        Ok(values)
     }
 
-    fn mark_shape_operands(&mut self, node: &Node) {
-        let passes_on = !node.operator.reads_only_shapes
-            && node.outputs.iter().flatten().any(|&slot| self.decides_shape[slot]);
-        for (position, slot) in node.inputs.iter().enumerate() {
-            if let Some(slot) = *slot {
-                self.decides_shape[slot] |=
-                    passes_on || node.operator.shape_operands.contains(&position);
-            }
-        }
+    /// Enqueues a run and gives its outputs. It waits only where a shape or a branch needs data.
+    pub async fn run(&self, inputs: Vec<Option<Value>>) -> Result<Vec<Value>> {
+        let values = self.start(inputs, self.stages.len()).await?;
+        Ok(self.output_slots.iter().map(|&slot| values.get(slot).detached()).collect())
     }
 
-    /// The outputs, as lazy tensors. An input that is `None` takes its default.
-    pub fn lower(&self, inputs: impl Iterator<Item = Option<Value>>) -> Result<Vec<Tensor>> {
-        let mut values = self.constants.clone();
-        for (slot, given) in values.iter_mut().zip(inputs) {
-            *slot = given.or(slot.take());
-        }
-        for node in &self.nodes {
-            self.apply(node, &mut values).map_err(|error| node.blame(error))?;
-        }
-        let output = |(port, &slot): (&Port, &Slot)| {
-            let tensor = &values[slot].as_ref().expect("each output is defined").tensor;
-            let dtype = tensor.dtype()?;
-            if dtype != port.dtype {
-                let reason = format!("it is declared as {}, but comes out as {dtype}", port.dtype);
-                let (node, operator) = (port.name.clone(), "output".into());
-                return Err(ErrorKind::ModelNode { node, operator, reason }.into());
-            }
-            // This copies a scalar, which evaluation would otherwise move off the host.
-            Ok(tensor.reshape(tensor.shape()?))
+    /// The plan of the traced stage that has the most nodes. The stages before it are run.
+    pub async fn explain(&self, inputs: Vec<Option<Value>>) -> Result<Explanation> {
+        let sections = self.stages.iter().enumerate().filter_map(|(at, stage)| match &stage.work {
+            Work::Traced(section) => Some((at, section)),
+            Work::Waiting(_) => None,
+        });
+        let Some((at, section)) = sections.max_by_key(|(_, section)| section.node_count()) else {
+            return crate::explain(Vec::<Tensor>::new());
         };
-        self.outputs.iter().zip(&self.output_slots).map(output).collect()
-    }
-
-    fn apply(&self, node: &Node, values: &mut [Option<Value>]) -> Result<()> {
-        let inputs: Vec<_> = node.inputs.iter().map(|&slot| values[slot?].as_ref()).collect();
-        let is_from_host = node.operator.reads_only_shapes
-            || inputs.iter().flatten().all(|input| input.is_on_host);
-        let outputs = node.outputs.len();
-        let call = Call { opset: self.opset, attributes: &node.attributes, inputs, outputs };
-        let results = (node.operator.lower)(&call)?;
-        if node.outputs.len() > results.len() {
-            let (got, needed) = (node.outputs.len(), results.len());
-            return Err(ErrorKind::Arity { name: "outputs", got, needed }.into());
-        }
-        for (slot, tensor) in node.outputs.iter().zip(results) {
-            let Some(slot) = *slot else { continue };
-            tensor.node()?;
-            values[slot] = Some(match is_from_host {
-                true => Value::folded(tensor, self.decides_shape[slot])?,
-                false => Value::deferred(tensor),
-            });
-        }
-        Ok(())
+        section.explain(&mut self.start(inputs, at).await?).await
     }
 }

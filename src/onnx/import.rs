@@ -1,21 +1,26 @@
-//! Turns the bytes of a model into a [`Graph`], or says why they are not one that can run.
+//! Turns a decoded model into a [`Graph`], or says why it is not one that can run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use prost::Message;
 use prost::bytes::Buf;
 
-use super::graph::{Graph, Node, Slot};
-use super::operators::{Attribute, find};
-use super::ports::Port;
+use super::builder::Builder;
+use super::graph::{Graph, Slot};
+use super::node::Node;
+use super::operators::{Attribute, Body, find};
+use super::ports::{Port, Ports};
 use super::proto::{
-    AttributeProto, AttributeType, GraphProto, ModelProto, NodeProto, ValueInfo, is_standard,
+    AttributeProto, AttributeType, GraphProto, ModelProto, NodeProto, TensorProto, ValueInfo,
 };
 use super::value::{Value, constant};
-use super::{support, tensors};
+use super::{functions, support, tensors};
 use crate::files::host::HostArray;
 use crate::files::{Source, recognise};
 use crate::{ErrorKind, Result};
+
+/// Reads a tensor whose values are in another file.
+pub type External<'a> = &'a mut dyn FnMut(&TensorProto) -> Result<HostArray>;
 
 /// Decodes a protobuf message. From [`prost::bytes::Bytes`], tensors' data is not copied.
 pub fn decode<M: Message + Default>(bytes: impl Buf, source: &Source) -> Result<M> {
@@ -27,134 +32,194 @@ pub fn decode<M: Message + Default>(bytes: impl Buf, source: &Source) -> Result<
     })
 }
 
-pub fn import(bytes: impl Buf, source: &Source) -> Result<Graph> {
-    let model: ModelProto = decode(bytes, source)?;
-    let graph = model.graph.filter(|graph| !graph.output.is_empty());
-    let graph = graph.ok_or_else(|| source.invalid("it has no graph with outputs"))?;
-    let opset =
-        model.opset_import.iter().find(|set| is_standard(&set.domain)).map(|set| set.version);
-    support::check(&graph, opset)?;
+pub fn import<'a>(
+    mut model: ModelProto,
+    source: &'a Source,
+    external: Option<External<'a>>,
+) -> Result<(Graph, Ports)> {
+    let graph = model.graph.take().filter(|graph| !graph.output.is_empty());
+    let mut graph = graph.ok_or_else(|| source.invalid("it has no graph with outputs"))?;
+    functions::expand(&mut graph, &model.functions, source)?;
+    support::check(&graph, model.opset(), external.is_some())?;
+    let opset = model.opset();
     let opset = opset.ok_or_else(|| source.invalid("it names no opset, and may be truncated"))?;
-    let importer = Importer { source, slots: HashMap::new(), constants: Vec::new() };
-    let mut graph = importer.graph(graph, opset)?;
-    graph.prepare()?;
-    Ok(graph)
+
+    let ports = |declared: &[ValueInfo]| -> Result<Vec<Port>> {
+        let untyped = |info: &ValueInfo| source.invalid(format!("{:?} has no type", info.name));
+        declared.iter().map(|info| Port::declared(info).ok_or_else(|| untyped(info))).collect()
+    };
+    // Before version 4 of the format, every weight had to be listed as an input.
+    let required = order_inputs(&mut graph, !(1..4).contains(&model.ir_version));
+    let ports = Ports { inputs: ports(&graph.input)?, required, outputs: ports(&graph.output)? };
+    let mut importer = Importer { source, external, opset, builders: Vec::new(), node_count: 0 };
+    Ok((importer.graph(graph)?.0, ports))
 }
 
-/// Numbers the values in the order that they are defined.
+/// Puts first the inputs that must be given, and counts them. The others have initialisers, and
+/// stop being inputs unless they `may_be_given`.
+fn order_inputs(graph: &mut GraphProto, may_be_given: bool) -> usize {
+    let sparse = graph.sparse_initializer.iter().map(|tensor| &tensor.values);
+    let initialised: HashSet<&str> =
+        graph.initializer.iter().chain(sparse).map(|tensor| &*tensor.name).collect();
+    let has_default = |info: &ValueInfo| initialised.contains(&*info.name);
+    graph.input.retain(|info| may_be_given || !has_default(info));
+    graph.input.sort_by_key(has_default);
+    graph.input.partition_point(|info| !has_default(info))
+}
+
+/// Resolves names to slots. It consumes the messages as it goes, so no weight is held twice.
 struct Importer<'a> {
     source: &'a Source,
-    slots: HashMap<String, Slot>,
-    constants: Vec<Option<Value>>,
+    external: Option<External<'a>>,
+    opset: i64,
+    /// The graphs that are open, the innermost last.
+    builders: Vec<Builder>,
+    node_count: usize,
 }
 
 impl Importer<'_> {
-    fn graph(mut self, graph: GraphProto, opset: i64) -> Result<Graph> {
-        let sparse = graph.sparse_initializer.iter().map(|tensor| &tensor.values);
-        let initialised: HashSet<&str> =
-            graph.initializer.iter().chain(sparse).map(|tensor| &*tensor.name).collect();
-        let mut inputs = self.ports(&graph.input)?;
-        inputs.sort_by_key(|port| initialised.contains(&*port.name));
-        let required_inputs = inputs.partition_point(|port| !initialised.contains(&*port.name));
-        for port in &inputs {
-            self.define(&port.name)?;
-        }
+    fn builder(&mut self) -> &mut Builder {
+        self.builders.last_mut().expect("a graph is open")
+    }
 
+    /// The graph, and the slots that it reads in the one around it.
+    fn graph(&mut self, graph: GraphProto) -> Result<(Graph, Vec<Slot>)> {
+        self.builders.push(Builder::default());
+        self.builder().declared_inputs = graph.input.len();
+        for info in &graph.input {
+            self.define(&info.name)?;
+        }
         for tensor in graph.initializer {
-            self.initialise(&tensor.name, tensors::dense(&tensor, self.source)?)?;
+            let array = self.dense(&tensor)?;
+            self.initialise(&tensor.name, array)?;
         }
         for tensor in graph.sparse_initializer {
             self.initialise(&tensor.values.name, tensors::sparse(&tensor, self.source)?)?;
         }
-        let nodes = (0..graph.node.len()).map(|at| self.node(&graph.node[at], &graph.node[at..]));
-        let nodes = nodes.collect::<Result<_>>()?;
-
-        let outputs = self.ports(&graph.output)?;
-        let output_slots = outputs.iter().map(|port| self.slot(&port.name, &[]));
-        Ok(Graph {
-            opset,
-            inputs,
-            required_inputs,
-            output_slots: output_slots.collect::<Result<_>>()?,
-            outputs,
-            constants: self.constants,
-            decides_shape: Vec::new(),
-            nodes,
-        })
+        let mut nodes = graph.node.into_iter();
+        while let Some(node) = nodes.next() {
+            self.node(node, nodes.as_slice())?;
+        }
+        let slots = graph.output.iter().map(|info| self.slot(&info.name, &[]));
+        let slots = slots.collect::<Result<_>>()?;
+        let builder = self.builders.pop().expect("this graph is open");
+        let captured = builder.captures.iter().map(|&(outer, _)| outer).collect();
+        Ok((builder.finish(graph.output.iter().map(Port::declared).collect(), slots), captured))
     }
 
-    fn ports(&self, declared: &[ValueInfo]) -> Result<Vec<Port>> {
-        let untyped =
-            |info: &ValueInfo| self.source.invalid(format!("{:?} has no type", info.name));
-        declared.iter().map(|info| Port::declared(info).ok_or_else(|| untyped(info))).collect()
+    fn dense(&mut self, tensor: &TensorProto) -> Result<HostArray> {
+        match &mut self.external {
+            Some(read) if tensor.is_external() => read(tensor),
+            _ => tensors::dense(tensor, self.source),
+        }
+    }
+
+    fn name(&mut self, name: &str, slot: Slot) -> Result<Slot> {
+        match self.builder().names.insert(name.into(), slot) {
+            None => Ok(slot),
+            Some(_) => Err(self.source.invalid(format!("{name:?} is defined more than once"))),
+        }
     }
 
     fn define(&mut self, name: &str) -> Result<Slot> {
-        let slot = self.constants.len();
-        if self.slots.insert(name.into(), slot).is_some() {
-            return Err(self.source.invalid(format!("{name:?} is defined more than once")));
-        }
-        self.constants.push(None);
-        Ok(slot)
+        let slot = self.builder().add_slot(None);
+        self.name(name, slot)
     }
 
     fn initialise(&mut self, name: &str, array: HostArray) -> Result<()> {
-        let slot = match self.slots.get(name) {
-            Some(&input) if self.constants[input].is_none() => input,
+        let builder = self.builder();
+        let slot = match builder.names.get(name) {
+            Some(&input) if builder.constants[input].is_none() => input,
             _ => self.define(name)?,
         };
-        self.constants[slot] = Some(Value::known(array));
+        self.builder().constants[slot] = Some(Value::known(array));
         Ok(())
     }
 
-    /// The slot of a value that must be defined by now. `later` are the nodes yet to come.
-    fn slot(&self, name: &str, later: &[NodeProto]) -> Result<Slot> {
-        self.slots.get(name).copied().ok_or_else(|| {
+    /// The slot of a value that must be defined by now, here or in a graph around this one.
+    /// `later` are the nodes yet to come.
+    fn slot(&mut self, name: &str, later: &[NodeProto]) -> Result<Slot> {
+        let Some(depth) = self.builders.iter().rposition(|open| open.names.contains_key(name))
+        else {
             let is_late = later.iter().flat_map(|node| &node.output).any(|output| output == name);
-            self.source.invalid(match is_late {
+            return Err(self.source.invalid(match is_late {
                 true => format!("its nodes are cyclic or out of order: {name:?} is read too early"),
                 false => format!("{name:?} is read, but never defined"),
-            })
-        })
+            }));
+        };
+        let mut slot = self.builders[depth].names[name];
+        for depth in depth + 1..self.builders.len() {
+            let (outer, constant) = (slot, self.builders[depth - 1].fixed(slot).cloned());
+            let inner = &mut self.builders[depth];
+            slot = inner.add_slot(constant);
+            inner.names.insert(name.into(), slot);
+            if inner.constants[slot].is_none() {
+                inner.captures.push((outer, slot));
+            }
+        }
+        Ok(slot)
     }
 
-    fn node(&mut self, proto: &NodeProto, later: &[NodeProto]) -> Result<Node> {
-        let operator = find(proto).expect("unsupported operators were refused");
+    fn node(&mut self, mut proto: NodeProto, later: &[NodeProto]) -> Result<()> {
+        let operator = find(&proto).expect("unsupported operators were refused");
+        while proto.input.pop_if(|name| name.is_empty()).is_some() {}
         let inputs = proto.input.iter().map(|name| match name.as_str() {
             "" => Ok(None),
             _ => self.slot(name, later).map(Some),
         });
         let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
-        let outputs = proto.output.iter().map(|name| match name.as_str() {
-            "" => Ok(None),
-            _ => self.define(name).map(Some),
-        });
-        let outputs = outputs.collect::<Result<_>>()?;
-        let attributes = proto
-            .attribute
-            .iter()
-            .map(|attribute| Ok((attribute.name.clone(), self.attribute(attribute)?)));
-        let attributes = attributes.collect::<Result<_>>()?;
+        if let ("Identity", &[Some(slot)], [output]) = (operator.name, &*inputs, &*proto.output) {
+            return self.name(output, slot).map(drop);
+        }
+
         // A node need not have a name, but its output does.
         let name = proto.output.first().filter(|_| proto.name.is_empty()).unwrap_or(&proto.name);
-        let node = Node { name: name.clone(), operator, attributes, inputs, outputs };
+        let (name, opset, attributes) = (name.clone(), self.opset, Default::default());
+        let mut node = Node { name, operator, opset, attributes, inputs, outputs: Vec::new() };
         let (got, needed) = (node.inputs.len(), operator.max_inputs);
         if got > needed {
             return Err(node.blame(ErrorKind::Arity { name: "inputs", got, needed }.into()));
         }
-        Ok(node)
+        self.node_count += 1;
+        if operator.draws && node.shape_operands().len() == operator.shape_operands.len() {
+            let number = self.node_count;
+            node.inputs.extend(self.builder().stream(number));
+        }
+        for attribute in proto.attribute {
+            let (name, attribute) = (attribute.name.clone(), self.attribute(attribute, &mut node)?);
+            node.attributes.insert(name, attribute);
+        }
+        for name in &proto.output {
+            node.outputs.push(if name.is_empty() { None } else { Some(self.define(name)?) });
+        }
+        self.builder().add_node(node);
+        Ok(())
     }
 
-    fn attribute(&self, proto: &AttributeProto) -> Result<Attribute> {
+    /// What a graph reads from around it is added to the inputs of `node`.
+    fn attribute(&mut self, mut proto: AttributeProto, node: &mut Node) -> Result<Attribute> {
+        if let Some(mut graph) = proto.g.take().filter(|_| !node.is_traced()) {
+            order_inputs(&mut graph, false);
+            let (graph, outer) = self.graph(*graph)?;
+            // What is captured must not be taken for an optional input that was left out.
+            let own = node.operator.shape_operands.iter().map(|position| position + 1).max();
+            let start = node.inputs.len().max(own.unwrap_or(0));
+            node.inputs.resize(start, None);
+            node.inputs.extend(outer.into_iter().map(Some));
+            return Ok(Attribute::Graph(Box::new(Body {
+                graph,
+                captured: start..node.inputs.len(),
+            })));
+        }
         Ok(match (proto.r#type(), &proto.t, &proto.sparse_tensor) {
             (AttributeType::Float, ..) => Attribute::Float(proto.f),
             (AttributeType::Int, ..) => Attribute::Int(proto.i),
             (AttributeType::String, ..) => Attribute::String(proto.texts().collect()),
             (AttributeType::Strings, ..) => Attribute::Strings(proto.texts().collect()),
-            (AttributeType::Floats, ..) => Attribute::Floats(proto.floats.clone()),
-            (AttributeType::Ints, ..) => Attribute::Ints(proto.ints.clone()),
+            (AttributeType::Floats, ..) => Attribute::Floats(proto.floats),
+            (AttributeType::Ints, ..) => Attribute::Ints(proto.ints),
             (AttributeType::Tensor, Some(tensor), _) => {
-                Attribute::Tensor(constant(tensors::dense(tensor, self.source)?))
+                Attribute::Tensor(constant(self.dense(tensor)?))
             }
             (AttributeType::SparseTensor, _, Some(tensor)) => {
                 Attribute::Tensor(constant(tensors::sparse(tensor, self.source)?))

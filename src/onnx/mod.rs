@@ -11,12 +11,19 @@
 //! # Ok::<(), warpweft::Error>(())
 //! ```
 
+mod builder;
+#[cfg(not(target_arch = "wasm32"))]
+mod disk;
+mod functions;
 mod graph;
 mod import;
 mod model;
+mod node;
 mod operators;
 mod ports;
 mod proto;
+mod section;
+mod stages;
 mod support;
 mod tensors;
 mod value;

@@ -1,163 +1,155 @@
-//! A loaded model, and the compiled functions that run it.
+//! A loaded model, and the ways to run it.
 
 use std::borrow::Borrow;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::future::{poll_fn, ready};
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
 
-use warpweft_core::cache::BoundedCache;
-use warpweft_core::lock;
+use prost::bytes::{Buf, Bytes};
+use warpweft_core::backend::Pending;
 
 use super::graph::Graph;
-use super::import::import;
-use super::ports::{Port, bad_input, bind};
-use super::value::{SMALL, Value};
+use super::import::{decode, import};
+use super::ports::{Port, Ports, bind};
+use super::value::Value;
 use crate::files::Source;
-use crate::files::host::{HostArray, wait_if_possible};
-use crate::{Compiled, Explanation, Result, Shape, Tensor};
+use crate::files::host::wait_if_possible;
+use crate::ops::bad_argument;
+use crate::{Deferred, ErrorKind, Explanation, Result, Tensor, current_device, with_device};
 
 const FORMAT: &str = "an ONNX model";
-
-/// Compiled functions in each generation of a model's cache.
-const VARIANTS: usize = 16;
 
 /// An ONNX model, ready to run on any device.
 ///
 /// The first run with each list of input shapes traces and plans it. Later ones only dispatch.
-pub struct Model {
-    graph: Arc<Graph>,
-    variants: Mutex<BoundedCache<Vec<Binding>, Arc<Compiled>>>,
+pub struct Model(Arc<Loaded>);
+
+struct Loaded {
+    graph: Graph,
+    ports: Ports,
 }
 
-/// How an input enters a compiled function.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Binding {
-    /// It was not given, so its initialiser stands in.
-    Default,
-    Argument,
-    /// A shape depends on its elements, so the function is only for these.
-    Known(Shape, Vec<u8>),
+impl Loaded {
+    async fn run(&self, inputs: Vec<Option<Value>>) -> Result<Vec<(String, Tensor)>> {
+        let outputs = self.graph.run(inputs).await?;
+        let named = |(port, value): (&Port, Value)| match value.tensor.dtype()? {
+            dtype if dtype == port.dtype => Ok((port.name.clone(), value.tensor)),
+            dtype => {
+                let reason = format!("it is declared as {}, but comes out as {dtype}", port.dtype);
+                let (node, operator) = (port.name.clone(), "output".into());
+                Err(ErrorKind::ModelNode { node, operator, reason }.into())
+            }
+        };
+        self.ports.outputs.iter().zip(outputs).map(named).collect()
+    }
+}
+
+/// The result of work that may have to wait for the device, which a browser cannot.
+fn finish<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    wait_if_possible(work).unwrap_or_else(|| {
+        let model = format_args!("one that waits for data from the GPU");
+        Err(bad_argument("the model", model, "run with `run_async` in a browser"))
+    })
 }
 
 impl Model {
-    /// Reads an `.onnx` file. If the model needs anything that is not supported, the error is
+    /// Reads an `.onnx` file, and any external data, which must be in its folder. If the model
+    /// needs anything that is not supported, the error is
     /// [`UnsupportedOperators`](crate::ErrorKind::UnsupportedOperators), and names all of it.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn load(path: impl AsRef<std::path::Path>) -> Result<Model> {
-        use std::io::Read;
+        use super::disk::{Folder, read_model};
 
-        let source = Source::at(path.as_ref(), FORMAT);
-        let (mut file, length) = crate::files::disk::open(path.as_ref(), &source)?;
-        if length >= 1 << 31 {
-            return Err(
-                source.invalid(format!("{length} bytes are over protobuf's limit of 2 GiB"))
-            );
-        }
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).map_err(|error| source.failed(error))?;
-        import(prost::bytes::Bytes::from(bytes), &source).map(Model::new)
+        let (path, source) = (path.as_ref(), Source::at(path.as_ref(), FORMAT));
+        let (model, mut folder) = (read_model(path, &source)?, Folder::of(path, &source));
+        import(model, &source, Some(&mut |tensor| folder.read(tensor))).map(Model::new)
     }
 
-    /// [`Model::load`] for a model in memory.
+    /// [`Model::load`] for a model in memory, which can have no external data.
     pub fn from_bytes(bytes: &[u8]) -> Result<Model> {
-        import(bytes, &Source::in_memory(FORMAT)).map(Model::new)
+        Model::in_memory(bytes)
     }
 
-    /// [`Model::from_bytes`], which saves a copy of the weights by taking the bytes.
+    /// [`Model::from_bytes`], which frees the bytes once it has the weights.
     pub fn from_vec(bytes: Vec<u8>) -> Result<Model> {
-        import(prost::bytes::Bytes::from(bytes), &Source::in_memory(FORMAT)).map(Model::new)
+        Model::in_memory(Bytes::from(bytes))
     }
 
-    fn new(graph: Graph) -> Model {
-        Model { graph: Arc::new(graph), variants: Mutex::new(BoundedCache::new(VARIANTS)) }
+    fn in_memory(bytes: impl Buf) -> Result<Model> {
+        let source = Source::in_memory(FORMAT);
+        import(decode(bytes, &source)?, &source, None).map(Model::new)
+    }
+
+    fn new((graph, ports): (Graph, Ports)) -> Model {
+        Model(Arc::new(Loaded { graph, ports }))
     }
 
     /// The inputs that a run needs, in the model's order. Those that have an initialiser are not
     /// listed, though a run may give them too.
     pub fn inputs(&self) -> &[Port] {
-        &self.graph.inputs[..self.graph.required_inputs]
+        &self.0.ports.inputs[..self.0.ports.required]
     }
 
     /// The outputs, in the order that a run returns them.
     pub fn outputs(&self) -> &[Port] {
-        &self.graph.outputs
+        &self.0.ports.outputs
     }
 
     /// Checks the named inputs, enqueues a run on the current device, and returns the named
     /// outputs. A fault that only the data reveals, such as an index out of range, comes with
     /// their read.
+    ///
+    /// It blocks where a shape or a branch depends on data. On a browser's GPU that is an error:
+    /// use [`Model::run_async`] there.
     pub fn run(
         &self,
         inputs: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
     ) -> Result<Vec<(String, Tensor)>> {
-        let (function, arguments) = self.function_for(inputs)?;
-        let names = self.outputs().iter().map(|port| port.name.clone());
-        Ok(names.zip(function.try_call(arguments)?).collect())
+        finish(self.0.run(self.bind(inputs)?))
     }
 
-    /// The plan that [`Model::run`] follows for these inputs.
+    /// [`Model::run`] without blocking. The run starts at the call and stays on the device that is
+    /// current then, but goes past its first wait only while it is awaited.
+    pub fn run_async(
+        &self,
+        inputs: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
+    ) -> Deferred<Vec<(String, Tensor)>> {
+        Deferred::of(start(self.0.clone(), self.bind(inputs)))
+    }
+
+    /// The plan that [`Model::run`] follows for these inputs. If shapes depend on data, it is that
+    /// of the longest stretch between two waits, and what comes before that is run.
     pub fn explain(
         &self,
         inputs: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
     ) -> Result<Explanation> {
-        let (function, arguments) = self.function_for(inputs)?;
-        function.explain(arguments)
+        finish(self.0.graph.explain(self.bind(inputs)?))
     }
 
-    /// The compiled function that suits `inputs`, and its arguments.
-    fn function_for(
+    fn bind(
         &self,
         inputs: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
-    ) -> Result<(Arc<Compiled>, Vec<Tensor>)> {
+    ) -> Result<Vec<Option<Value>>> {
         let inputs: Vec<_> = inputs.into_iter().collect();
         let given = inputs.iter().map(|(name, tensor)| (name.as_ref(), tensor.borrow()));
-        let graph = &self.graph;
-        let (mut bindings, mut known, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
-        for (slot, tensor) in bind(&graph.inputs, graph.required_inputs, given)?.iter().enumerate()
-        {
-            bindings.push(match *tensor {
-                None => Binding::Default,
-                Some(tensor) if graph.decides_shape[slot] => {
-                    let array = read_shape_input(&graph.inputs[slot], tensor)?;
-                    let binding = Binding::Known(array.shape.clone(), array.bytes().into());
-                    known.push(array);
-                    binding
-                }
-                Some(tensor) => {
-                    arguments.push(tensor.clone());
-                    Binding::Argument
-                }
-            });
-        }
-        let mut variants = lock(&self.variants);
-        let function = variants.get(&bindings).unwrap_or_else(|| {
-            let function = Arc::new(compile(graph.clone(), bindings.clone(), known));
-            variants.insert(bindings, function.clone(), 1);
-            function
-        });
-        Ok((function, arguments))
+        let bound = bind(&self.0.ports.inputs, self.0.ports.required, given)?;
+        Ok(bound.into_iter().map(|tensor| tensor.cloned().map(Value::deferred)).collect())
     }
 }
 
-fn read_shape_input(port: &Port, tensor: &Tensor) -> Result<HostArray> {
-    let refuse = |rule: &str| Err(bad_input(&port.name, format!("decides a shape, so {rule}")));
-    if tensor.size()? > SMALL {
-        return refuse(&format!("it may have at most {SMALL} elements"));
+/// Takes a run as far as it goes without waiting, and returns the rest of it.
+fn start(model: Arc<Loaded>, inputs: Result<Vec<Option<Value>>>) -> Pending<Vec<(String, Tensor)>> {
+    let (device, mut work) = (current_device(), Box::pin(async move { model.run(inputs?).await }));
+    let mut advance = move |context: &mut Context| match &device {
+        Ok(device) => with_device(device, || work.as_mut().poll(context)),
+        Err(error) => Poll::Ready(Err(error.clone())),
+    };
+    let first = advance(&mut Context::from_waker(Waker::noop()));
+    match first {
+        Poll::Ready(outputs) => Box::pin(ready(outputs)),
+        Poll::Pending => Box::pin(poll_fn(advance)),
     }
-    wait_if_possible(HostArray::read(tensor))
-        .unwrap_or_else(|| refuse("in a browser its values must be on the host"))
-}
-
-/// `known` has the values of each [`Binding::Known`], in order.
-fn compile(graph: Arc<Graph>, bindings: Vec<Binding>, known: Vec<HostArray>) -> Compiled {
-    let known: Vec<Value> = known.into_iter().map(Value::known).collect();
-    Compiled::new(move |arguments| {
-        let (mut arguments, mut known) = (arguments.iter().cloned(), known.iter().cloned());
-        graph.lower(bindings.iter().map(|binding| match binding {
-            Binding::Default => None,
-            Binding::Argument => arguments.next().map(Value::deferred),
-            Binding::Known(..) => known.next(),
-        }))
-    })
 }
 
 impl fmt::Debug for Model {

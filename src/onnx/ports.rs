@@ -19,6 +19,14 @@ pub struct Port {
     pub shape: Option<Vec<Dim>>,
 }
 
+/// All of a model's inputs and outputs.
+pub struct Ports {
+    /// Those that must be given come first.
+    pub inputs: Vec<Port>,
+    pub required: usize,
+    pub outputs: Vec<Port>,
+}
+
 /// The declared length of an axis.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -105,7 +113,7 @@ impl Port {
     }
 }
 
-pub fn bad_input(name: &str, problem: impl Into<String>) -> Error {
+fn bad_input(name: &str, problem: impl Into<String>) -> Error {
     ErrorKind::ModelInput { name: name.into(), problem: problem.into() }.into()
 }
 

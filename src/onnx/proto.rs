@@ -4,15 +4,49 @@
 use prost::Message;
 use prost::bytes::Bytes;
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct ModelProto {
+    #[prost(int64, tag = "1")]
+    pub ir_version: i64,
     #[prost(message, optional, tag = "7")]
     pub graph: Option<GraphProto>,
     #[prost(message, repeated, tag = "8")]
     pub opset_import: Vec<OperatorSetId>,
+    #[prost(message, repeated, tag = "25")]
+    pub functions: Vec<FunctionProto>,
 }
 
-#[derive(Message)]
+impl ModelProto {
+    /// The version of the standard operators. A function's must agree with the model's.
+    pub fn opset(&self) -> Option<i64> {
+        let of_functions = self.functions.iter().flat_map(|function| &function.opset_import);
+        let mut sets = self.opset_import.iter().chain(of_functions);
+        sets.find(|set| is_standard(&set.domain)).map(|set| set.version)
+    }
+}
+
+#[derive(Clone, Message)]
+pub struct FunctionProto {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, repeated, tag = "4")]
+    pub input: Vec<String>,
+    #[prost(string, repeated, tag = "5")]
+    pub output: Vec<String>,
+    #[prost(message, repeated, tag = "7")]
+    pub node: Vec<NodeProto>,
+    #[prost(message, repeated, tag = "9")]
+    pub opset_import: Vec<OperatorSetId>,
+    #[prost(string, tag = "10")]
+    pub domain: String,
+    /// The attributes that have defaults.
+    #[prost(message, repeated, tag = "11")]
+    pub attribute_proto: Vec<AttributeProto>,
+    #[prost(string, tag = "13")]
+    pub overload: String,
+}
+
+#[derive(Clone, Message)]
 pub struct OperatorSetId {
     #[prost(string, tag = "1")]
     pub domain: String,
@@ -25,7 +59,7 @@ pub fn is_standard(domain: &str) -> bool {
     matches!(domain, "" | "ai.onnx")
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct GraphProto {
     #[prost(message, repeated, tag = "1")]
     pub node: Vec<NodeProto>,
@@ -39,7 +73,7 @@ pub struct GraphProto {
     pub sparse_initializer: Vec<SparseTensor>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct NodeProto {
     #[prost(string, repeated, tag = "1")]
     pub input: Vec<String>,
@@ -53,9 +87,11 @@ pub struct NodeProto {
     pub attribute: Vec<AttributeProto>,
     #[prost(string, tag = "7")]
     pub domain: String,
+    #[prost(string, tag = "8")]
+    pub overload: String,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct AttributeProto {
     #[prost(string, tag = "1")]
     pub name: String,
@@ -67,6 +103,8 @@ pub struct AttributeProto {
     pub s: Vec<u8>,
     #[prost(message, optional, boxed, tag = "5")]
     pub t: Option<Box<TensorProto>>,
+    #[prost(message, optional, boxed, tag = "6")]
+    pub g: Option<Box<GraphProto>>,
     #[prost(float, repeated, tag = "7")]
     pub floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
@@ -75,6 +113,9 @@ pub struct AttributeProto {
     pub strings: Vec<Vec<u8>>,
     #[prost(enumeration = "AttributeType", tag = "20")]
     pub r#type: i32,
+    /// In a function, the attribute of the call that this one stands for.
+    #[prost(string, tag = "21")]
+    pub ref_attr_name: String,
     #[prost(message, optional, boxed, tag = "22")]
     pub sparse_tensor: Option<Box<SparseTensor>>,
 }
@@ -100,7 +141,7 @@ pub enum AttributeType {
     SparseTensor = 11,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct TensorProto {
     #[prost(int64, repeated, tag = "1")]
     pub dims: Vec<i64>,
@@ -122,12 +163,28 @@ pub struct TensorProto {
     pub double_data: Vec<f64>,
     #[prost(uint64, repeated, tag = "11")]
     pub uint64_data: Vec<u64>,
-    /// 0 if the values are in this message.
+    #[prost(message, repeated, tag = "13")]
+    pub external_data: Vec<Entry>,
     #[prost(int32, tag = "14")]
     pub data_location: i32,
 }
 
-#[derive(Message)]
+impl TensorProto {
+    /// Whether the values are in another file.
+    pub fn is_external(&self) -> bool {
+        self.data_location != 0
+    }
+}
+
+#[derive(Clone, Message)]
+pub struct Entry {
+    #[prost(string, tag = "1")]
+    pub key: String,
+    #[prost(string, tag = "2")]
+    pub value: String,
+}
+
+#[derive(Clone, Message)]
 pub struct SparseTensor {
     #[prost(message, required, tag = "1")]
     pub values: TensorProto,
@@ -137,7 +194,7 @@ pub struct SparseTensor {
     pub dims: Vec<i64>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct ValueInfo {
     #[prost(string, tag = "1")]
     pub name: String,
@@ -145,14 +202,38 @@ pub struct ValueInfo {
     pub r#type: Option<TypeProto>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct TypeProto {
-    /// `None` for sequences, maps, optionals and sparse tensors.
     #[prost(message, optional, tag = "1")]
     pub tensor_type: Option<TensorType>,
+    #[prost(oneof = "OtherType", tags = "4, 5, 8, 9")]
+    pub other: Option<OtherType>,
 }
 
-#[derive(Message)]
+#[derive(Clone, prost::Oneof)]
+pub enum OtherType {
+    #[prost(message, tag = "4")]
+    Sequence(()),
+    #[prost(message, tag = "5")]
+    Map(()),
+    #[prost(message, tag = "8")]
+    Sparse(()),
+    #[prost(message, tag = "9")]
+    Optional(()),
+}
+
+impl OtherType {
+    pub fn name(&self) -> &'static str {
+        match self {
+            OtherType::Sequence(()) => "sequences",
+            OtherType::Map(()) => "maps",
+            OtherType::Sparse(()) => "sparse inputs or outputs",
+            OtherType::Optional(()) => "values of optional type",
+        }
+    }
+}
+
+#[derive(Clone, Message)]
 pub struct TensorType {
     #[prost(int32, tag = "1")]
     pub elem_type: i32,
@@ -160,13 +241,13 @@ pub struct TensorType {
     pub shape: Option<TensorShape>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct TensorShape {
     #[prost(message, repeated, tag = "1")]
     pub dim: Vec<Dimension>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Dimension {
     #[prost(int64, optional, tag = "1")]
     pub dim_value: Option<i64>,

@@ -5,19 +5,42 @@ use std::ops::RangeInclusive;
 
 use super::operators::find;
 use super::proto::{GraphProto, NodeProto, TensorProto, is_standard};
-use super::tensors::{element_type, supported_type};
+use super::tensors::{EXTERNAL_DATA, element_type, supported_type};
 use super::unsupported;
 use crate::Result;
 
 /// The versions of the standard operators that the lowerings follow.
 const OPSETS: RangeInclusive<i64> = 7..=29;
 
+#[derive(Default)]
+struct Missing {
+    operators: BTreeSet<String>,
+    features: BTreeSet<String>,
+    has_external_data: bool,
+}
+
 /// `opset` is the version of the standard operators that the model imports, if it does.
-pub fn check(graph: &GraphProto, opset: Option<i64>) -> Result<()> {
-    let (mut operators, mut features) = (BTreeSet::new(), BTreeSet::new());
+pub fn check(graph: &GraphProto, opset: Option<i64>, has_folder: bool) -> Result<()> {
+    let mut missing = Missing::default();
+    survey(graph, &mut missing);
+    let Missing { operators, mut features, has_external_data } = missing;
     if let Some(opset) = opset.filter(|opset| !OPSETS.contains(opset)) {
         features.insert(format!("opset {opset} (not {} to {})", OPSETS.start(), OPSETS.end()));
     }
+    features.extend((has_external_data && !has_folder).then(|| EXTERNAL_DATA.into()));
+    match operators.is_empty() && features.is_empty() {
+        true => Ok(()),
+        false => Err(unsupported(operators.into_iter().chain(features))),
+    }
+}
+
+fn survey(graph: &GraphProto, missing: &mut Missing) {
+    let attributes = graph.node.iter().flat_map(|node| &node.attribute);
+    attributes
+        .filter_map(|attribute| attribute.g.as_deref())
+        .for_each(|body| survey(body, missing));
+    missing.has_external_data |= tensors(graph).any(TensorProto::is_external);
+    let Missing { operators, features, .. } = missing;
     for node in &graph.node {
         let Some(operator) = find(node) else {
             operators.insert(full_name(node));
@@ -41,13 +64,12 @@ pub fn check(graph: &GraphProto, opset: Option<i64>) -> Result<()> {
     features.extend(tensors(graph).filter_map(|tensor| supported_type(tensor).err()));
     for declared in graph.input.iter().chain(&graph.output).flat_map(|port| &port.r#type) {
         features.extend(match &declared.tensor_type {
-            Some(tensor) => element_type(tensor.elem_type.into()).err(),
-            None => Some("inputs or outputs that are not tensors".into()),
+            // A body may leave its types open, and the importer refuses that of the model.
+            Some(tensor) => {
+                element_type(tensor.elem_type.into()).err().filter(|_| tensor.elem_type != 0)
+            }
+            None => declared.other.as_ref().map(|other| other.name().into()),
         });
-    }
-    match operators.is_empty() && features.is_empty() {
-        true => Ok(()),
-        false => Err(unsupported(operators.into_iter().chain(features))),
     }
 }
 

@@ -11,6 +11,8 @@ use crate::{DType, Error, Result, Shape};
 /// The most bytes that a sparse tensor may take once it is dense.
 const MAX_DENSE_BYTES: u64 = 1 << 30;
 
+pub const EXTERNAL_DATA: &str = "external data, except for a model that is loaded from its file";
+
 /// The type with this code in `TensorProto.DataType`, or the name of what is not supported.
 pub fn element_type(code: i64) -> Result<DType, String> {
     let name = match code {
@@ -42,16 +44,13 @@ pub fn element_type(code: i64) -> Result<DType, String> {
 
 /// The tensor's type, or the name of what it needs that is not supported.
 pub fn supported_type(tensor: &TensorProto) -> Result<DType, String> {
-    match tensor {
-        TensorProto { data_location: 0, segment: None, .. } => {
-            element_type(tensor.data_type.into())
-        }
-        TensorProto { segment: None, .. } => Err("external data".into()),
-        _ => Err("segmented tensors".into()),
+    match tensor.segment {
+        None => element_type(tensor.data_type.into()),
+        Some(_) => Err("segmented tensors".into()),
     }
 }
 
-fn invalid(tensor: &TensorProto, source: &Source, problem: impl std::fmt::Display) -> Error {
+pub fn invalid(tensor: &TensorProto, source: &Source, problem: impl std::fmt::Display) -> Error {
     source.invalid(format!("tensor {:?}: {problem}", tensor.name))
 }
 
@@ -74,9 +73,17 @@ fn stored_values(tensor: &TensorProto, dtype: DType) -> (&[u8], usize) {
     }
 }
 
-pub fn dense(tensor: &TensorProto, source: &Source) -> Result<HostArray> {
+pub fn outline(tensor: &TensorProto, source: &Source) -> Result<(Shape, DType)> {
     let dtype = supported_type(tensor).map_err(|feature| unsupported([feature]))?;
-    let shape = shape_of(&tensor.dims).map_err(|problem| invalid(tensor, source, problem))?;
+    Ok((shape_of(&tensor.dims).map_err(|problem| invalid(tensor, source, problem))?, dtype))
+}
+
+/// A tensor whose values are in the message.
+pub fn dense(tensor: &TensorProto, source: &Source) -> Result<HostArray> {
+    if tensor.is_external() {
+        return Err(unsupported([EXTERNAL_DATA.into()]));
+    }
+    let (shape, dtype) = outline(tensor, source)?;
     let (stored, width) = stored_values(tensor, dtype);
     let (needed, present) = (shape.size() * width as u64, stored.len() as u64);
     if needed != present {

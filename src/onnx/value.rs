@@ -4,10 +4,13 @@ use warpweft_core::Number;
 use warpweft_core::graph::Node;
 
 use crate::files::host::{HostArray, wait_if_possible};
-use crate::{Device, ErrorKind, Result, Tensor, with_device};
+use crate::{Device, Element, ErrorKind, Result, Tensor, with_device};
 
-/// The most elements of a value that is worked out on the host without need, or that keys a trace.
+/// The most elements of a value that is worked out on the host without need, or that is a list.
 pub const SMALL: u64 = 4096;
+
+/// The most elements that are read back because a shape depends on them.
+const MAX_FETCHED: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub struct Value {
@@ -40,16 +43,67 @@ impl Value {
         Value { tensor, is_on_host: false }
     }
 
-    /// An op's result from host values. It is computed now if it is small or `decides_shape`.
-    pub fn folded(tensor: Tensor, decides_shape: bool) -> Result<Value> {
+    pub fn scalar(number: impl Element) -> Value {
+        Value { tensor: number.into(), is_on_host: true }
+    }
+
+    /// An op's result from host values. It is computed now if it is small.
+    pub fn folded(tensor: Tensor) -> Result<Value> {
         let (node, size) = (tensor.node()?, tensor.size()?);
         if node.as_scalar().is_some() || (node.storage().is_some() && size != 1) {
             Ok(Value { tensor, is_on_host: true })
-        } else if size <= SMALL || decides_shape {
+        } else if size <= SMALL && !node.is_traced() {
             compute_on_host(&tensor).map(Value::known)
         } else {
             Ok(Value::deferred(tensor))
         }
+    }
+
+    /// The same value on the host. It waits for the device only if it is there.
+    pub async fn fetched(&self) -> Result<Value> {
+        let shape = self.tensor.shape()?;
+        if self.is_on_host || self.tensor.node()?.as_scalar().is_some() {
+            Ok(Value { is_on_host: true, ..self.detached() })
+        } else if shape.size() <= MAX_FETCHED {
+            HostArray::read(&self.tensor).await.map(Value::known)
+        } else {
+            let needed = format!("at most {MAX_FETCHED} elements in a value that decides a shape");
+            Err(ErrorKind::Shape { shape, needed }.into())
+        }
+    }
+
+    /// A copy that may be evaluated. A scalar itself would stop being one, and leave the host.
+    pub fn detached(&self) -> Value {
+        let copy = |node: &Node| {
+            node.as_scalar().map(|number| Node::scalar(number, node.shape().clone(), node.dtype()))
+        };
+        match self.tensor.node().ok().and_then(copy) {
+            Some(node) => Value { tensor: Tensor::new(Ok(node)), ..*self },
+            None => self.clone(),
+        }
+    }
+
+    /// Bytes that tell a host value from the others of its shape and type.
+    pub fn fingerprint(&self) -> Result<Vec<u8>> {
+        // The first byte keeps the two forms apart.
+        Ok(match self.tensor.node()?.as_scalar() {
+            Some(Number::Int(value)) => [&[0][..], &value.to_le_bytes()].concat(),
+            Some(number) => [&[0][..], &number.to_f64().to_le_bytes()].concat(),
+            None => [&[1], compute_on_host(&self.tensor)?.bytes()].concat(),
+        })
+    }
+
+    /// The only element of a value that is on the host.
+    pub fn number(&self) -> Result<Number> {
+        match self.tensor.shape()? {
+            shape if shape.size() == 1 => Ok(Value::deferred(self.tensor.flatten()).numbers()?[0]),
+            shape => Err(ErrorKind::Shape { shape, needed: "one number".into() }.into()),
+        }
+    }
+
+    /// Whether the only element of a value that is on the host is true.
+    pub fn truth(&self) -> Result<bool> {
+        Ok(self.number()?.to_f64() != 0.0)
     }
 
     /// The elements of a short list that is on the host.

@@ -1,6 +1,6 @@
 //! ONNX models, which `warpweft/lite` leaves out.
 
-use js_sys::Uint8Array;
+use js_sys::{Promise, Uint8Array};
 use warpweft::onnx::{Dim, Model, Port};
 use wasm_bindgen::prelude::*;
 
@@ -45,8 +45,9 @@ impl OnnxModel {
     }
 
     /// Enqueues a run on an object of tensors, and returns an array of `[name, handle]`.
-    pub fn run(&self, inputs: JsValue) -> Result<JsValue, JsValue> {
-        call("run", || named_out(self.0.run(named_in("inputs", &inputs)?)?))
+    pub fn run(&self, inputs: JsValue) -> Result<Promise, JsValue> {
+        let outputs = call("run", || Ok(self.0.run_async(named_in("inputs", &inputs)?)))?;
+        Ok(host::promise("run", async move { named_out(outputs.await?) }))
     }
 
     /// The plan that such a run follows.

@@ -47,10 +47,7 @@ function wrap(loaded: OnnxModel): Model {
   return {
     inputs: loaded.inputs() as Port[],
     outputs: loaded.outputs() as Port[],
-    run: (inputs) =>
-      new Promise((resolve) => {
-        resolve(adoptNamed(open("run").run(inputs)));
-      }),
+    run: async (inputs) => adoptNamed(await open("run").run(inputs)),
     explain: (inputs) => open("explain").explain(inputs) as Explanation,
     dispose,
     [Symbol.dispose]: dispose,

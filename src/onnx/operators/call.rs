@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use warpweft_core::Number;
+
+use super::Body;
 use crate::axes::resolve_axis;
 use crate::onnx::tensors::element_type;
 use crate::onnx::unsupported;
 use crate::onnx::value::Value;
 use crate::{DType, Error, ErrorKind, Result, Tensor};
 
-#[derive(Debug)]
 pub enum Attribute {
     Float(f32),
     Int(i64),
@@ -17,13 +19,13 @@ pub enum Attribute {
     Ints(Vec<i64>),
     Strings(Vec<String>),
     Tensor(Tensor),
+    Graph(Box<Body>),
     /// Of a kind that no lowering reads.
     Other,
 }
 
 pub type Attributes = BTreeMap<String, Attribute>;
 
-#[allow(dead_code)]
 pub struct Call<'a> {
     pub opset: i64,
     pub attributes: &'a Attributes,
@@ -49,6 +51,11 @@ pub fn to_axis(axis: i64) -> isize {
     isize::try_from(axis).unwrap_or(isize::MAX)
 }
 
+/// An attribute or input that counts something.
+pub fn to_length(name: &'static str, value: i64) -> Result<usize> {
+    usize::try_from(value).map_err(|_| bad_node(format!("`{name}` has {value}, not a length")))
+}
+
 // Until every operator family is there.
 #[allow(dead_code)]
 impl<'a> Call<'a> {
@@ -67,20 +74,23 @@ impl<'a> Call<'a> {
 
     /// Refuses inputs of mixed types, which the tensor ops would promote and ONNX does not.
     pub fn require_one_type(&self) -> Result<()> {
-        let first = self.input(0)?.dtype()?;
-        for value in self.inputs.iter().flatten() {
-            let dtype = value.tensor.dtype()?;
-            if dtype != first {
-                return Err(bad_node(format!("its inputs mix {first} and {dtype}")));
-            }
-        }
-        Ok(())
+        let mut present = (0..self.inputs.len()).filter(|&at| at == 0 || self.value(at).is_some());
+        present.try_for_each(|at| self.alike(0, at).map(drop))
     }
 
-    /// The two inputs, which are of one type.
+    /// Two inputs that are of one type.
+    pub fn alike(&self, first: usize, second: usize) -> Result<(&Tensor, &Tensor)> {
+        let (first, second) = (self.input(first)?, self.input(second)?);
+        match (first.dtype()?, second.dtype()?) {
+            (one, other) if one == other => Ok((first, second)),
+            (one, other) => Err(bad_node(format!("its inputs mix {one} and {other}"))),
+        }
+    }
+
+    /// The first two inputs. They and any others are of one type.
     pub fn pair(&self) -> Result<(&Tensor, &Tensor)> {
         self.require_one_type()?;
-        Ok((self.input(0)?, self.input(1)?))
+        self.alike(0, 1)
     }
 
     fn attribute<T>(
@@ -168,5 +178,35 @@ impl<'a> Call<'a> {
             (Some(input), None) => input.integers().map(Some),
             (None, attribute) => Ok(attribute),
         }
+    }
+
+    /// [`Call::integers`] that are lengths.
+    pub fn lengths(&self, name: &'static str, position: usize) -> Result<Option<Vec<usize>>> {
+        let lengths = |list: Vec<i64>| list.into_iter().map(|it| to_length(name, it)).collect();
+        self.integers(name, position)?.map(lengths).transpose()
+    }
+
+    /// [`Call::integers`] for a single one.
+    pub fn integer(&self, name: &'static str, position: usize) -> Result<Option<i64>> {
+        match self.value(position).map(Value::number).transpose()? {
+            Some(Number::Int(value)) => Ok(Some(i64::try_from(value).unwrap_or(i64::MAX))),
+            Some(_) => Err(bad_node(format!("`{name}` is not an integer"))),
+            None => self.int(name),
+        }
+    }
+
+    /// [`Call::integer`] that is a length.
+    pub fn length(&self, name: &'static str, position: usize) -> Result<Option<usize>> {
+        self.integer(name, position)?.map(|value| to_length(name, value)).transpose()
+    }
+
+    /// The only element of an input that is among the `shape_operands`.
+    pub fn number(&self, position: usize) -> Result<Option<crate::Number>> {
+        self.value(position).map(|value| value.number().map(crate::Number)).transpose()
+    }
+
+    /// [`Call::number`] as a truth value.
+    pub fn truth(&self, position: usize) -> Result<Option<bool>> {
+        self.value(position).map(Value::truth).transpose()
     }
 }

@@ -1,27 +1,69 @@
 //! The supported operators. Each family's file has a table of them, and their lowerings to tensor
 //! ops.
 
+mod activations;
 mod call;
+mod control;
 mod elementwise;
+mod indexing;
+mod logic;
 mod movement;
+mod packing;
+mod padding;
+mod products;
+mod random;
 mod reductions;
+mod selection;
+mod signal;
 mod sources;
 
 pub use call::{Attribute, Attributes, Call};
+pub use control::Body;
+
+use std::pin::Pin;
 
 use super::proto::{NodeProto, is_standard};
+use super::value::Value;
 use crate::{Result, Tensor};
 
 /// A node's outputs, in order. Those past [`Call::outputs`] may be left out.
 type Lowered = Result<Vec<Tensor>>;
 
-const FAMILIES: &[&[Operator]] =
-    &[elementwise::OPERATORS, movement::OPERATORS, reductions::OPERATORS, sources::OPERATORS];
+/// The outputs of a node that may wait for the device.
+#[cfg(not(target_arch = "wasm32"))]
+type Awaited<'a> = Pin<Box<dyn Future<Output = Result<Vec<Value>>> + Send + 'a>>;
+#[cfg(target_arch = "wasm32")]
+type Awaited<'a> = Pin<Box<dyn Future<Output = Result<Vec<Value>>> + 'a>>;
+
+const FAMILIES: &[&[Operator]] = &[
+    activations::OPERATORS,
+    control::OPERATORS,
+    elementwise::OPERATORS,
+    indexing::OPERATORS,
+    logic::OPERATORS,
+    movement::OPERATORS,
+    packing::OPERATORS,
+    padding::OPERATORS,
+    products::OPERATORS,
+    random::OPERATORS,
+    reductions::OPERATORS,
+    selection::OPERATORS,
+    signal::OPERATORS,
+    sources::OPERATORS,
+];
+
+#[derive(Clone, Copy)]
+pub enum Lowering {
+    /// Tensor ops, which are traced and fused with those of the nodes around.
+    Traced(fn(&Call) -> Lowered),
+    /// Work that is done anew in each run, because it reads from the device or runs a graph.
+    Waiting(for<'a> fn(&'a Call<'a>) -> Awaited<'a>),
+}
 
 pub struct Operator {
     pub name: &'static str,
     pub max_inputs: usize,
-    pub lower: fn(&Call) -> Lowered,
+    pub lowering: Lowering,
     /// Those that the lowering accounts for. Any other is refused at load.
     pub attributes: &'static [&'static str],
     /// The attributes that name an element type, which is checked at load.
@@ -30,24 +72,40 @@ pub struct Operator {
     pub choices: &'static [(&'static str, &'static [&'static str])],
     /// The inputs whose elements the lowering reads, with [`Call::integers`] or [`Call::reals`].
     pub shape_operands: &'static [usize],
-    /// Whether the outputs do not depend on the inputs' elements.
-    pub reads_only_shapes: bool,
+    /// The outputs depend on the elements of this many inputs, and only on the others' shapes and
+    /// types.
+    pub reads_elements_of: usize,
+    /// Whether a node that has all the `shape_operands` draws random numbers.
+    pub draws: bool,
 }
 
 const fn operator(name: &'static str, max_inputs: usize, lower: fn(&Call) -> Lowered) -> Operator {
-    Operator {
-        name,
-        max_inputs,
-        lower,
-        attributes: &[],
-        type_attributes: &[],
-        choices: &[],
-        shape_operands: &[],
-        reads_only_shapes: false,
-    }
+    Operator::new(name, max_inputs, Lowering::Traced(lower))
+}
+
+const fn waiting(
+    name: &'static str,
+    max_inputs: usize,
+    run: for<'a> fn(&'a Call<'a>) -> Awaited<'a>,
+) -> Operator {
+    Operator::new(name, max_inputs, Lowering::Waiting(run))
 }
 
 impl Operator {
+    const fn new(name: &'static str, max_inputs: usize, lowering: Lowering) -> Operator {
+        Operator {
+            name,
+            max_inputs,
+            lowering,
+            attributes: &[],
+            type_attributes: &[],
+            choices: &[],
+            shape_operands: &[],
+            reads_elements_of: usize::MAX,
+            draws: false,
+        }
+    }
+
     const fn attributes(self, attributes: &'static [&'static str]) -> Self {
         Self { attributes, ..self }
     }
@@ -64,8 +122,12 @@ impl Operator {
         Self { shape_operands, ..self }
     }
 
-    const fn reads_only_shapes(self) -> Self {
-        Self { reads_only_shapes: true, ..self }
+    const fn reads_elements_of(self, reads_elements_of: usize) -> Self {
+        Self { reads_elements_of, ..self }
+    }
+
+    const fn draws(self) -> Self {
+        Self { draws: true, ..self }
     }
 }
 

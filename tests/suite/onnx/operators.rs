@@ -14,7 +14,7 @@ fn widened(tensor: &Tensor) -> Tensor {
 
 on_every_device!(
     fn agree_with_onnx_runtime_in_each_opset() -> Result<()> {
-        for opset in ["opset7", "opset11", "opset13", "opset21"] {
+        for opset in ["opset7", "opset11", "opset13", "opset21", "opset29", "flow", "scan8"] {
             let model = load(opset)?;
             let arrays: HashMap<_, _> =
                 npz::load(fixture(&format!("{opset}.npz")))?.into_iter().collect();
@@ -92,6 +92,33 @@ on_every_device!(
             let source = Tensor::from([0i64, 1, -3]).to_device(&Device::cpu());
             let expected = source.astype(got.dtype().unwrap());
             assert_eq!(got.to_bytes().unwrap(), expected.to_bytes().unwrap(), "{name}");
+        });
+        Ok(())
+    }
+);
+
+on_every_device!(
+    fn draws_have_their_distribution_and_differ_by_node_and_run() -> Result<()> {
+        let model = load("noise")?;
+        let draw = || -> Result<Vec<Vec<f64>>> {
+            let outputs = model.run([("x", Tensor::ones([4096]))])?;
+            outputs.iter().map(|(_, draws)| widened(draws).to_vec()).collect()
+        };
+        let (first, second) = (draw()?, draw()?);
+        assert_ne!(first[0], first[1]);
+        // The mean and the variance of each output.
+        let third = 1.0 / 3.0;
+        let moments =
+            [(3.0, 4.0), (3.0, 4.0), (3.0, third), (0.25, 0.1875), (1.0, third), (1.5, 0.75)];
+        check_all(first.iter().zip(&second).zip(moments), |((draws, again), (mean, variance))| {
+            assert_ne!(draws, again);
+            let average = draws.iter().sum::<f64>() / 4096.0;
+            let spread = draws.iter().map(|draw| (draw - mean).powi(2)).sum::<f64>() / 4096.0;
+            assert!(
+                (average - mean).abs() < 4.0 * f64::sqrt(variance / 4096.0),
+                "{average} for {mean}"
+            );
+            assert!((spread / variance - 1.0).abs() < 0.12, "{spread} for {variance}");
         });
         Ok(())
     }

@@ -11,9 +11,14 @@ fn all_that_is_unsupported_is_named_at_load() {
     let cases: [(&str, &[&str]); _] = [
         (
             "unsupported",
-            &["Relu", "Tanh", "com.example.Add", "string elements", "the attribute fast of Sqrt"],
+            &[
+                "SequenceConstruct",
+                "com.example.Add",
+                "\"cubic\" as approximate of Gelu",
+                "string elements",
+                "the attribute fast of Sqrt",
+            ],
         ),
-        ("external", &["external data"]),
         ("old", &["opset 6 (not 7 to 29)"]),
     ];
     check_all(cases, |(name, missing)| {
@@ -30,6 +35,12 @@ fn inconsistent_models_name_the_cause() {
         ("redefined", "\"y\" is defined more than once"),
         ("terabyte", "takes 1099511627776 bytes, but there are 8"),
         ("negative_length", "tensor \"w\": -2 is not a length"),
+        ("external_outside", "is outside the model's folder"),
+        ("external_terabyte", "takes 1099511627776 bytes, but \"weights.bin\" has 12"),
+        ("recursive", "its functions are recursive"),
+        ("exploding", "its functions expand to over"),
+        ("endless", "(Loop): it runs for more than the limit"),
+        ("bad_body", "node \"t\" (Add): its inputs mix f32 and i64"),
         ("extra_input", "node \"y\" (Sqrt): the number of inputs is 2"),
         ("missing_input", "node \"y\" (Add): input 1 is missing"),
         ("mixed_types", "node \"y\" (Add): its inputs mix f32 and i64"),
@@ -40,6 +51,27 @@ fn inconsistent_models_name_the_cause() {
         let error = load(name).and_then(|model| run(&model, &[Tensor::ones([2])])).unwrap_err();
         assert!(error.to_string().contains(cause), "{cause:?} is not in {error}");
     });
+}
+
+#[test]
+fn external_data_is_read_only_from_the_models_folder() -> Result<()> {
+    assert_eq!(run(&load("external")?, &[Tensor::ones([2])])?.to_vec::<f32>()?, [11.0, 21.0]);
+    let bytes = std::fs::read(fixture("external.onnx")).unwrap();
+    let error = Model::from_bytes(&bytes).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::UnsupportedOperators { .. }), "{error}");
+
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("model.onnx");
+    std::fs::write(&copy, bytes).unwrap();
+    let error = Model::load(&copy).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Io { path, .. } if path.ends_with("weights.bin")));
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(fixture("weights.bin"), folder.path().join("weights.bin"))
+            .unwrap();
+        assert!(Model::load(&copy).unwrap_err().to_string().contains("outside the model's folder"));
+    }
+    Ok(())
 }
 
 #[test]

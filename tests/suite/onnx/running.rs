@@ -71,6 +71,19 @@ on_every_device!(
     }
 );
 
+on_every_device!(
+    fn an_awaited_run_stays_on_the_device_of_its_call() -> Result<()> {
+        let (model, device) = (load("slice")?, fresh_device());
+        let [start, end, step] = [1i64, 4, 2].map(|bound| Tensor::from([bound]) + 0);
+        let x = Tensor::from([10.0f32, 11.0, 12.0, 13.0, 14.0, 15.0]);
+        let inputs = [("x", x), ("starts", start), ("ends", end), ("steps", step)];
+        let outputs = with_device(&device, || model.run_async(inputs)).wait()?;
+        assert_exact("sliced", &outputs[0].1, &[11.0f32, 13.0]);
+        assert_eq!(device.counters().dispatches, 4);
+        Ok(())
+    }
+);
+
 #[test]
 fn bad_inputs_are_named_with_what_is_expected() -> Result<()> {
     let model = load("embedding")?;

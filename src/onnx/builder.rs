@@ -1,0 +1,146 @@
+//! Gathers a graph's values and nodes, simplifies them, and makes the [`Graph`].
+
+use std::collections::HashMap;
+
+use super::graph::{Graph, Slot};
+use super::node::Node;
+use super::ports::Port;
+use super::stages::split;
+use super::value::Value;
+use crate::{DType, Result, Tensor};
+
+#[derive(Default)]
+pub struct Builder {
+    pub names: HashMap<String, Slot>,
+    /// The first slots are the inputs', and any constants there are their defaults.
+    pub declared_inputs: usize,
+    pub constants: Vec<Option<Value>>,
+    /// Each value read from the graph around this one: its slot there, and its slot here.
+    pub captures: Vec<(Slot, Slot)>,
+    run_slot: Option<Slot>,
+    /// Each follows those that it reads.
+    nodes: Vec<Node>,
+}
+
+impl Builder {
+    pub fn add_slot(&mut self, constant: Option<Value>) -> Slot {
+        self.constants.push(constant);
+        self.constants.len() - 1
+    }
+
+    /// The value in `slot`, if it is the same in every run.
+    pub fn fixed(&self, slot: Slot) -> Option<&Value> {
+        self.constants[slot].as_ref().filter(|_| slot >= self.declared_inputs)
+    }
+
+    /// The inputs from which a node makes its random keys: the run's number, and its own.
+    pub fn stream(&mut self, node: usize) -> [Option<Slot>; 2] {
+        self.run_slot = self.run_slot.or_else(|| Some(self.add_slot(None)));
+        [self.run_slot, Some(self.add_slot(Some(Value::scalar(node as i64))))]
+    }
+
+    /// A node that reads only constants is lowered now, so that all traces share its results. If
+    /// that fails, it is an error only once the node turns out to be needed.
+    pub fn add_node(&mut self, node: Node) {
+        let is_constant = node.input_slots().all(|slot| self.fixed(slot).is_some());
+        let inputs = || node.inputs.iter().map(|&slot| self.fixed(slot?)).collect();
+        match (is_constant && node.is_traced()).then(|| node.lower(inputs())) {
+            Some(Ok(results)) => {
+                for (slot, value) in node.outputs.iter().zip(results) {
+                    slot.iter().for_each(|&slot| self.constants[slot] = Some(value.clone()));
+                }
+            }
+            _ => self.nodes.push(node),
+        }
+    }
+
+    /// Drops the nodes that no output needs, and counts the readers of each value.
+    fn prune(&mut self, outputs: &[Slot]) -> Vec<usize> {
+        let mut readers = vec![0; self.constants.len()];
+        outputs.iter().for_each(|&slot| readers[slot] += 1);
+        self.nodes.reverse();
+        self.nodes.retain(|node| {
+            let is_needed = node.output_slots().any(|slot| readers[slot] > 0);
+            node.input_slots().for_each(|slot| readers[slot] += usize::from(is_needed));
+            is_needed
+        });
+        self.nodes.reverse();
+        readers
+    }
+
+    /// The weights and bias with which `conv` does the work of `norm` too, if there are such.
+    fn normalised_weights(&self, conv: &Node, norm: &Node) -> Result<Option<[Tensor; 2]>> {
+        let constants = |node: &Node| -> Option<Vec<&Tensor>> {
+            node.input_slots().skip(1).map(|slot| Some(&self.fixed(slot)?.tensor)).collect()
+        };
+        let (Some(own), Some(statistics)) = (constants(conv), constants(norm)) else {
+            return Ok(None);
+        };
+        let ([weights, bias @ ..], &[scale, shift, mean, variance]) = (&own[..], &statistics[..])
+        else {
+            return Ok(None);
+        };
+        let (call, shape, dtype) = (norm.call(Vec::new()), weights.shape()?, weights.dtype()?);
+        let is_per_channel = |vector: &&Tensor| {
+            vector.dtype().is_ok_and(|own| own == dtype)
+                && vector.shape().is_ok_and(|own| Some(&*own) == shape.get(..1))
+        };
+        let is_plain = conv.inputs.iter().chain(&norm.inputs).all(Option::is_some)
+            && norm.outputs.len() == 1
+            && call.flag("spatial", true)?
+            && !call.flag("training_mode", false)?;
+        // Rounding the new weights to 16 bits would lose accuracy.
+        let is_wide = matches!(dtype, DType::F32 | DType::F64);
+        if !(is_plain && is_wide && statistics.iter().chain(bias).all(is_per_channel)) {
+            return Ok(None);
+        }
+        let factor = scale / (variance + call.float("epsilon")?.unwrap_or(1e-5)).sqrt();
+        let offset = bias.first().map_or(-mean, |&bias| bias - mean) * &factor + shift;
+        Ok(Some([*weights * factor.expand_dims((1..shape.len()).collect::<Vec<_>>()), offset]))
+    }
+
+    /// Moves each batch normalisation into the convolution that only it reads.
+    fn fold_batch_norms(&mut self, readers: &[usize]) {
+        let mut convolutions = HashMap::new();
+        for node in std::mem::take(&mut self.nodes) {
+            if node.operator.name == "BatchNormalization"
+                && let Some(&Some(input)) = node.inputs.first()
+                && let (Some(&at), 1) = (convolutions.get(&input), readers[input])
+                && let Ok(Some(weights)) = self.normalised_weights(&self.nodes[at], &node)
+            {
+                let slots =
+                    weights.map(|tensor| Some(self.add_slot(Some(Value::deferred(tensor)))));
+                let conv: &mut Node = &mut self.nodes[at];
+                conv.inputs.splice(1.., slots);
+                conv.outputs = node.outputs;
+                continue;
+            }
+            if let ("Conv", &[Some(output)]) = (node.operator.name, &node.outputs[..]) {
+                convolutions.insert(output, self.nodes.len());
+            }
+            self.nodes.push(node);
+        }
+    }
+
+    pub fn finish(mut self, outputs: Vec<Option<Port>>, output_slots: Vec<Slot>) -> Graph {
+        let readers = self.prune(&output_slots);
+        self.fold_batch_norms(&readers);
+        // A weight that only lowered nodes read is now held by their results, if at all.
+        let readers = self.prune(&output_slots);
+        let is_fixed: Vec<_> = (0..readers.len()).map(|slot| self.fixed(slot).is_some()).collect();
+        let is_read = readers.iter().map(|&count| count > 0);
+        let kept = self.constants.into_iter().zip(is_read);
+        let constants = kept.map(|(value, is_read)| value.filter(|_| is_read)).collect();
+        let captured = self.captures.iter().map(|&(_, slot)| slot);
+        Graph {
+            input_slots: (0..self.declared_inputs).chain(captured).collect(),
+            declared_inputs: self.declared_inputs,
+            stages: split(self.nodes, &output_slots, &constants, &is_fixed),
+            outputs,
+            output_slots,
+            run_slot: self.run_slot.filter(|&slot| readers[slot] > 0),
+            runs: 0.into(),
+            constants,
+        }
+    }
+}
