@@ -3,17 +3,24 @@
 //! A case is a folder with `model.onnx` and `test_data_set_*` folders, which
 //! hold `input_N.pb` and `output_N.pb`.
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, thread};
 
 use clap::Args;
 use serde_json::json;
 use warpweft::onnx::{Model, read_tensor};
 use warpweft::{DType, Device, ErrorKind, Tensor};
+use warpweft_core::lock;
 
 use crate::{Common, Failure, Result, report};
 
 const MODEL_FILE: &str = "model.onnx";
+
+/// Each holds its model in memory.
+const MAX_CASES_AT_ONCE: usize = 4;
 
 #[derive(Args)]
 pub struct Options {
@@ -32,8 +39,7 @@ pub fn run(options: &Options, common: &Common) -> Result {
     common.device()?;
     let cases = options.dirs.iter().map(|dir| cases_in(dir)).collect::<Result<Vec<_>>>()?.concat();
     let (mut wrong, mut unsupported) = (Vec::new(), Vec::new());
-    for case in &cases {
-        let Err(failure) = check_case(case, options) else { continue };
+    for (case, failure) in failures(&cases, options) {
         let name = case.file_name().unwrap_or(case.as_os_str()).to_string_lossy();
         let is_unsupported = matches!(&failure, Failure::Engine(error)
             if matches!(error.kind(), ErrorKind::UnsupportedOperators { .. } | ErrorKind::Declined { .. }));
@@ -58,6 +64,29 @@ pub fn run(options: &Options, common: &Common) -> Result {
         0 => Ok(()),
         _ => Err(Failure::Check(format!("{failed} of {} cases did not pass", cases.len()))),
     }
+}
+
+/// The cases that do not pass, in order. Compiling their shaders takes most of the time, so each
+/// core takes the next case in turn.
+fn failures<'a>(cases: &'a [PathBuf], options: &Options) -> Vec<(&'a PathBuf, Failure)> {
+    let (next, failures) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+    let work = || {
+        loop {
+            let at = next.fetch_add(1, Ordering::Relaxed);
+            let Some(case) = cases.get(at) else { break };
+            if let Err(failure) = check_case(case, options) {
+                lock(&failures).insert(at, (case, failure));
+            }
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MAX_CASES_AT_ONCE);
+    thread::scope(|scope| {
+        for _ in 1..cores.min(cases.len()) {
+            scope.spawn(work);
+        }
+        work();
+    });
+    std::mem::take(&mut *lock(&failures)).into_values().collect()
 }
 
 /// The entries of `dir` that `wanted` picks, in order of name. `what` names them if there are none.
