@@ -24,7 +24,12 @@ pub fn binary_function(op: Binary, hardware: Hardware) -> Option<(Function, f64)
 
 fn log_of_sum(a: f64, b: f64) -> f64 {
     let (small, large) = if a < b { (a, b) } else { (b, a) };
-    large + libm::log1p(if a == b { 1.0 } else { libm::exp(small - large) })
+    // What the subtraction rounds away would be several units of the result in `f64`.
+    let gap = small - large;
+    let taken = small - gap;
+    let lost = (small - (gap + taken)) + (taken - large);
+    let ratio = libm::exp(gap) * if lost.abs() < 1.0 { 1.0 + lost } else { 1.0 };
+    large + libm::log1p(if a == b { 1.0 } else { ratio })
 }
 
 pub fn apply(op: Binary, a: &Array, b: &Array, hardware: Hardware) -> Option<Array> {
