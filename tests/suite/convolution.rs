@@ -210,6 +210,9 @@ on_every_device!(
 
 on_every_device!(
     fn a_layer_is_one_dispatch_and_stores_no_patches() {
+        if !crate::support::has_routines() {
+            return;
+        }
         // Each of the CPU's threads has scratch of its own.
         let device = fresh_device_with(DeviceOptions::new().threads(4));
         with_device(&device, || {

@@ -70,6 +70,9 @@ on_every_device!(
 
 on_every_device!(
     fn a_long_solve_reads_back_rarely() -> Result<()> {
+        if !crate::support::has_routines() {
+            return Ok(());
+        }
         warpweft::with_device(&fresh_device(), || {
             // Second differences, for which a constant load gives a parabola after 50 iterations.
             let gap = (Tensor::row_index([100, 100]) - Tensor::col_index([100, 100])).abs();

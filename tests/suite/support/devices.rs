@@ -82,6 +82,16 @@ fn report(what: &str, why: impl std::fmt::Display) {
     std::io::stderr().write_all(line.as_bytes()).expect("stderr is open");
 }
 
+/// Whether the running test's backend has routines. If not, a count of their work would count
+/// the CPU's help, and the test reports that it is skipped.
+pub fn has_routines() -> bool {
+    let has_them = Target::current() != Target::Cuda;
+    if !has_them {
+        report("SKIPPED", "CUDA has no routines to count");
+    }
+    has_them
+}
+
 /// Whether `WARPWEFT_LARGE=1` asks for the sizes that are too slow for every run. If not, the
 /// test reports once that it skipped them.
 pub fn is_large_run() -> bool {

@@ -10,7 +10,9 @@ mod samples;
 
 pub use assertions::{assert_close, assert_exact, check_all, panic_message};
 pub use cases::{Case, check_cases};
-pub use devices::{Target, allowing_fallback, fresh_device, fresh_device_with, is_large_run};
+pub use devices::{
+    Target, allowing_fallback, fresh_device, fresh_device_with, has_routines, is_large_run,
+};
 pub use refusals::refused;
 pub use samples::awkward_values;
 
