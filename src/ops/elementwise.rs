@@ -25,7 +25,7 @@ impl Tensor {
     pub(crate) fn float_primitive(&self, name: &'static str, primitive: UnaryOp) -> Tensor {
         try_op(name, || match complex::exponential::form_of(primitive) {
             Some(formula) if self.is_complex() => {
-                formula(self).with_derivative_of(name, self).into_node()
+                formula(self).with_derivative_of(name, self).with_band_after(name, self).into_node()
             }
             _ => self.node()?.cast(inexact(self.dtype()?))?.unary(primitive),
         })
@@ -65,7 +65,7 @@ impl Tensor {
     ) -> Tensor {
         try_op(name, || {
             let dtype = inexact(refuse_complex(self.dtype()?)?);
-            formula(&self.astype(widened(dtype))).node()?.cast(dtype)
+            formula(&self.astype(widened(dtype))).with_band_after(name, self).node()?.cast(dtype)
         })
     }
 
@@ -78,7 +78,7 @@ impl Tensor {
         real: impl FnOnce(&Tensor) -> Tensor,
     ) -> Tensor {
         if self.is_complex() {
-            op(name, || complex(self).with_derivative_of(name, self))
+            op(name, || complex(self).with_derivative_of(name, self).with_band_after(name, self))
         } else {
             self.float_formula(name, real)
         }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod assign;
+mod bands;
 mod bitwise;
 pub(crate) mod closeness;
 mod compare;

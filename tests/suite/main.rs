@@ -7,6 +7,7 @@ mod support;
 mod accuracy;
 mod array_api;
 mod bad_input;
+mod bands;
 mod complex;
 mod convolution;
 mod counts;

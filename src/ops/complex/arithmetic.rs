@@ -80,10 +80,8 @@ fn divide(z: &Tensor, w: &Tensor) -> Tensor {
 pub(crate) fn sign(z: &Tensor) -> Tensor {
     let (x, y) = parts(z);
     // Scaled first, so that a magnitude that overflows or is infinite has a direction too.
-    let scaled = |part: &Tensor, other: &Tensor| {
-        part.abs().greater(other.abs()).where_(part.sign(), part / other.abs())
-    };
-    let (x, y) = (scaled(&x, &y), scaled(&y, &x));
+    let is_flat = x.abs().greater(y.abs());
+    let (x, y) = (is_flat.where_(x.sign(), &x / y.abs()), is_flat.where_(&y / x.abs(), y.sign()));
     let length = (x.square() + y.square()).sqrt();
     z.equal(0).where_(0, Tensor::complex(x / &length, y / &length))
 }

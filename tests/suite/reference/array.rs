@@ -4,6 +4,7 @@ use std::fmt;
 
 use warpweft::{DType, Tensor};
 
+use super::band::Band;
 use super::types::{is_float, limits, width};
 use super::{Hardware, Value};
 
@@ -14,6 +15,7 @@ pub struct Array {
     pub values: Vec<Value>,
     /// It is a plain number, whose `dtype` is the one that it has alone.
     pub is_plain: bool,
+    pub band: Band,
 }
 
 /// How many elements a comparison saw, and how many of them it could judge.
@@ -48,7 +50,7 @@ impl Array {
     pub fn new(shape: &[usize], dtype: DType, values: impl IntoIterator<Item = Value>) -> Array {
         let values: Vec<Value> = values.into_iter().collect();
         assert_eq!(values.len(), shape.iter().product::<usize>());
-        Array { shape: shape.to_vec(), dtype, values, is_plain: false }
+        Array { shape: shape.to_vec(), dtype, values, is_plain: false, band: Band::Dense }
     }
 
     pub fn plain(value: Value) -> Array {
@@ -74,7 +76,7 @@ impl Array {
                 }
             }
         }
-        Array { shape: shape.to_vec(), dtype, values, is_plain: false }
+        Array { shape: shape.to_vec(), dtype, values, is_plain: false, band: Band::Dense }
     }
 
     /// The element at the last axes of `index`. An axis of length 1 repeats.

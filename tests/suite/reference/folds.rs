@@ -2,6 +2,7 @@
 
 use warpweft::DType;
 
+use super::band::takes_part;
 use super::floats::Floats;
 use super::indexing::{permute, resolve};
 use super::types::{accumulator, inexact, is_float, promote, wrap};
@@ -144,9 +145,15 @@ pub fn matmul(a: &Array, b: &Array, hardware: Hardware) -> Option<Array> {
         let (mut in_left, mut in_right) = (index.to_vec(), index.to_vec());
         let terms = (0..k).map(|inner| {
             (in_left[batch.len() + 1], in_right[batch.len()]) = (inner, inner);
-            match (floats.operand(left.at(&in_left)), floats.operand(right.at(&in_right))) {
+            let (x, y) = (floats.operand(left.at(&in_left)), floats.operand(right.at(&in_right)));
+            let parts = [takes_part(a.band, &in_left, x), takes_part(b.band, &in_right, y)];
+            match (x, y) {
                 (Int(x), Int(y)) => Int(wrap(dtype, x.wrapping_mul(y))),
-                (x, y) => floats.widened().multiply(x, y),
+                _ if is_float(dtype) && parts.contains(&Some(false)) => Value::Float(-0.0, 0.0),
+                (x, y) => match floats.widened().multiply(x, y) {
+                    term if term.is_nan() && parts.contains(&None) => Unknown,
+                    term => term,
+                },
             }
         });
         let terms: Vec<Value> = terms.collect();

@@ -6,6 +6,7 @@
 //! as a comparison of two intervals that overlap, is [`Value::Unknown`].
 
 mod array;
+mod band;
 mod binary;
 mod convolution;
 mod floats;
@@ -44,6 +45,10 @@ pub enum Hardware {
 
 /// The result of `op`, or `None` if it is invalid for these inputs.
 pub fn evaluate(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array> {
+    Some(Array { band: band::after(op, inputs), ..apply(op, inputs, hardware)? })
+}
+
+fn apply(op: &Op, inputs: &[&Array], hardware: Hardware) -> Option<Array> {
     match (op, inputs) {
         (Op::Data(array), []) => Some(array.clone()),
         (Op::Unary(op), [x]) => unary::apply(*op, x, hardware),
