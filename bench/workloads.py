@@ -59,6 +59,12 @@ def heat(xp: Module, u: Array) -> Array:
     return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
 
 
+def glm(xp: Module, x: Array, beta: Array, chances: Array) -> Array:
+    y, logit = xp.round(chances), x @ beta
+    likelihood = y * logit - xp.maximum(logit, 0) - xp.log1p(xp.exp(-abs(logit)))
+    return likelihood.sum(), (y - 1 / (1 + xp.exp(-logit))) @ x
+
+
 def matmul(xp: Module, a: Array, b: Array) -> Array:
     return a @ b
 
@@ -95,6 +101,9 @@ WORKLOADS = {
     "softmax": Workload(softmax, [((4096, 1024), -4, 4)]),
     "n-body": Workload(n_body, [((2048,), -1, 1)] * 3),
     "heat": Workload(heat, [((2048, 2048), 0, 1)]),
+    "glm": Workload(
+        glm, [((100_000, 64), -1, 1), ((64,), -0.5, 0.5), ((100_000,), 0, 1)]
+    ),
     "sgemm": Workload(matmul, [((1024, 1024), -1, 1)] * 2),
     "cgemm": Workload(matmul, [((512, 2 * 512), -1, 1)] * 2, dtype=np.complex64),
     "cholesky": Workload(

@@ -2,18 +2,19 @@
 //!
 //! `bench/workloads.py` has the same ones for the peers.
 
-use warpweft::{Complex, Result, Tensor, keep, s};
+use warpweft::{Complex, Result, Tensor, compile, keep, s, stats, value_and_grad};
 
 use crate::random::uniform;
 
 /// A name, and what sets the workload up with its work multiplied by a scale.
 pub type Workload = (&'static str, fn(usize) -> Instance);
 
-pub const WORKLOADS: [Workload; 14] = [
+pub const WORKLOADS: [Workload; 15] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
     ("heat", heat),
+    ("glm", glm),
     ("sgemm", |scale| real_product(scale, [false, false])),
     ("lower-dense", |scale| real_product(scale, [true, false])),
     ("dense-lower", |scale| real_product(scale, [false, true])),
@@ -130,6 +131,31 @@ fn heat(scale: usize) -> Instance {
                 / 4.0
         }),
         atol: 0.0,
+    }
+}
+
+fn glm(scale: usize) -> Instance {
+    const COLS: usize = 64;
+    let rows = 100_000 * scale;
+    let ((x, design), (beta, weights)) =
+        (input(1, [rows, COLS], -1.0..1.0), input(2, [COLS], -0.5..0.5));
+    let outcomes = Vec::from_iter(uniform(3, rows, 0.0..1.0).into_iter().map(f32::round));
+    let y = Tensor::from_slice(&outcomes, [rows]);
+    let mut expected = [vec![0.0], vec![0.0; COLS]];
+    for (row, y) in design.chunks(COLS).zip(outcomes.into_iter().map(f64::from)) {
+        let logit: f64 = row.iter().zip(&weights).map(|(x, weight)| x * weight).sum();
+        expected[0][0] += y * logit - logit.exp().ln_1p();
+        let surprise = y - 1.0 / (1.0 + (-logit).exp());
+        expected[1].iter_mut().zip(row).for_each(|(slope, x)| *slope += surprise * x);
+    }
+    let fit = compile(|[y, x, beta]| {
+        let likelihood = |beta: Tensor| stats::bernoulli_logit_glm_lpmf(&y, &x, 0, beta);
+        <[Tensor; 2]>::from(value_and_grad(likelihood)(beta))
+    });
+    Instance {
+        call: Box::new(move || fit.try_call([&y, &x, &beta])),
+        expected: Box::new(move |output, i| expected[output][i]),
+        atol: 2e-3 * scale as f64,
     }
 }
 
