@@ -62,7 +62,7 @@ fn complex_functions_are_right_on_and_off_the_real_axis() {
         z.exp(); z.expm1(); (z + 1).log(); z.log1p(); (z + 1).log2(); (z + 1).log10();
         (z + 1).sqrt(); z.sin(); z.cos(); z.tan(); z.sinh(); z.cosh(); z.tanh(); z.asin();
         z.acos(); z.atan(); z.asinh(); (z + 2).acosh(); z.atanh(); z.pow(3); (z + 1).pow(z - 0.3);
-        (z + 2).sign();
+        (z + 2).sign(); Tensor::complex(z.real() + 1, z.real() + 1).sign();
     };
     Target::Cpu.run(|| {
         check_all(functions, |(name, f)| {

@@ -1,6 +1,7 @@
 //! Gradients, against central differences in `f64` and against results worked out by hand.
 
 mod elementwise;
+mod gaussian_process;
 #[cfg(feature = "linalg")]
 mod linalg;
 mod random;

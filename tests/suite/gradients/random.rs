@@ -2,12 +2,12 @@
 
 use fastrand::Rng;
 use warpweft::nn::{self, ConvOptions};
-use warpweft::{Combine, ScanOptions, Tensor, fft, keep, s};
+use warpweft::{Combine, ScanOptions, Tensor, fft, keep, linalg, s};
 
 use super::{check_in_f32, check_in_f64, sample};
 use crate::support::{Target, check_all};
 
-const OPS: usize = 20;
+const OPS: usize = 26;
 
 /// `x`'s elements, repeated or cut to fill `shape`.
 fn refit(x: &Tensor, shape: &[usize]) -> Tensor {
@@ -24,6 +24,8 @@ fn apply(op: usize, a: &Tensor, b: &Tensor, random: &mut Rng) -> Tensor {
     let indices = Vec::from_iter((0..length).map(|_| random.i32(-(along as i32)..along as i32)));
     let scan = ScanOptions::new().reverse(random.bool());
     let like_a = refit(b, &shape);
+    // Its diagonal dominates, so it is well conditioned, and positive definite by its lower half.
+    let square = || refit(b, &[shape[0]; 2]).sin() + Tensor::eye(shape[0]) * (shape[0] + 1);
     match op {
         0 => a * like_a,
         1 => a / (like_a.square() + 1),
@@ -54,6 +56,12 @@ fn apply(op: usize, a: &Tensor, b: &Tensor, random: &mut Rng) -> Tensor {
             let options = ConvOptions::new().stride(random.usize(1..4)).padding(2);
             nn::conv_with(a.expand_dims(0), refit(b, &[2, shape[0], length]), options).squeeze(0)
         }
+        19 => linalg::cholesky(&square()).matmul(a),
+        20 => linalg::solve(&square().flip(0), a),
+        21 => linalg::solve_triangular(&square(), a),
+        22 => a * linalg::slogdet(&square()).logabsdet.cos(),
+        23 => linalg::cho_solve(&square(), a),
+        24 => a.triu(-1).matmul(like_a.tril(0).transpose()),
         _ => fft::fft(a, axis).real() * 0.5,
     }
 }
@@ -70,7 +78,7 @@ fn graph(seed: u64, x: &Tensor) -> Tensor {
 #[test]
 fn first_and_second_derivatives_match_differences() {
     Target::Cpu.run(|| {
-        check_all(0..200, |seed| {
+        check_all(0..260, |seed| {
             check_in_f64(&format!("seed {seed}"), &|x| graph(seed, x), &sample(&[3, 4], seed + 9));
         });
     });
@@ -78,7 +86,7 @@ fn first_and_second_derivatives_match_differences() {
 
 on_every_device!(
     fn single_precision_matches_differences() {
-        check_all(200..206, |seed| {
+        check_all(260..266, |seed| {
             check_in_f32(&format!("seed {seed}"), &|x| graph(seed, x), &sample(&[3, 4], seed));
         });
     }
