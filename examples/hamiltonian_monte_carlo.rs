@@ -23,10 +23,12 @@ fn main() -> warpweft::Result<()> {
         let energy =
             |at: &Tensor, momentum: &Tensor| momentum.square().sum(-1) / 2 - log_posterior(at);
         let (mut end, mut momentum) = (start.clone(), kick.clone());
+        let mut push = force(end.clone()) * &step / 2;
         for _ in 0..LEAPS {
-            end += &momentum * &step / 2;
-            momentum += force(end.clone()) * &step;
-            end += &momentum * &step / 2;
+            momentum += &push;
+            end += &momentum * &step;
+            push = force(end.clone()) * &step / 2;
+            momentum += &push;
         }
         let is_accepted = chance.log().less(energy(&start, &kick) - energy(&end, &momentum));
         [is_accepted.expand_dims(1).where_(end, start), is_accepted]
