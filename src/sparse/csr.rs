@@ -7,6 +7,9 @@ use crate::ops::bad_shape;
 use crate::scope::{site_of, try_op, within};
 use crate::{Deferred, ErrorKind, IndexMode, Result, ScanOptions, Shape, Tensor, s};
 
+/// A product stores a term for each entry and column, so it takes a wide matrix in blocks.
+const TERMS_AT_ONCE: usize = 1 << 22;
+
 /// A sparse matrix in compressed sparse row form, like `scipy.sparse.csr_array`.
 ///
 /// Its entries are in row-major order, with no place twice, and its indices are `i32`. A clone
@@ -157,6 +160,18 @@ impl Csr {
             let dtype = self.data.dtype()?.promote(dense.dtype()?);
             if self.nnz() == 0 {
                 return Tensor::zeros_with([&lhs[..1], &rhs[1..]].concat(), dtype).into_node();
+            }
+            let width = (TERMS_AT_ONCE / self.nnz()).max(1);
+            if let [_, columns] = rhs[..]
+                && columns > width
+            {
+                // One plan for all would join the blocks' last kernels, and keep all their terms.
+                let block = |start| {
+                    let part = self.matmul(dense.slice(s![.., start..columns.min(start + width)]));
+                    if part.node()?.is_traced() { Ok(part) } else { part.eval() }
+                };
+                let blocks = (0..columns).step_by(width).map(block).collect::<Result<Vec<_>>>()?;
+                return Tensor::concat(blocks, 1).into_node();
             }
             let per_row = |it: Tensor| if rhs.len() == 2 { it.expand_dims(1) } else { it };
             let wide = |it: &Tensor| it.astype(dtype).astype(widened(dtype));

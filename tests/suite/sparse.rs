@@ -79,7 +79,8 @@ on_every_device!(
             let a = matrix(gap.equal(0).where_(2, gap.equal(1).where_(-1, 0)));
             let before = current_device()?.counters().readbacks;
             let x = cg(&a, Tensor::full([100], 2.0)).wait()?;
-            assert!(current_device()?.counters().readbacks - before <= 6);
+            // Four rounds of 16, each of which reads its progress and its gathers' status.
+            assert!(current_device()?.counters().readbacks - before <= 2 * 4);
             for (at, value) in (1..).zip(x.to_vec::<f32>()?) {
                 assert!((value / (at * (101 - at)) as f32 - 1.0).abs() < 1e-3, "{at}: {value}");
             }
@@ -87,6 +88,21 @@ on_every_device!(
         })
     }
 );
+
+#[test]
+fn a_wide_product_needs_little_more_memory_than_its_result() {
+    crate::support::Target::Cpu.run(|| {
+        warpweft::with_device(&fresh_device(), || -> Result<()> {
+            let dense = Tensor::arange(300 * 300).reshape([300, 300]) % 7 + 1;
+            let x = (Tensor::arange(300 * 400).reshape([300, 400]) % 5).eval()?;
+            let product = Csr::from_dense(&dense).wait()?.matmul(&x);
+            assert_exact("product", &product, &dense.matmul(&x).to_vec::<i32>()?);
+            let all_terms = 4 * 300 * 300 * 400;
+            assert!(current_device()?.counters().bytes_created < all_terms);
+            Ok(())
+        })
+    });
+}
 
 fn or_error<T: 'static>(result: Deferred<T>) -> Tensor {
     result.wait().map_or_else(Tensor::from, |_| Tensor::from(0))
