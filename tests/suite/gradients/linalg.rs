@@ -4,7 +4,7 @@ use warpweft::linalg::*;
 use warpweft::{ErrorKind, Tensor, grad, s, stats};
 
 use super::{Function, assert_near, check_in_f32, check_in_f64, functions, sample, values};
-use crate::support::check_all;
+use crate::support::{Target, check_all, is_large_run, is_second_gpu_skipped};
 
 /// Well conditioned, and in need of pivoting.
 fn square(x: &Tensor) -> Tensor {
@@ -131,8 +131,12 @@ fn the_multivariate_normal_has_derivatives() {
 
 on_every_device!(
     fn gradients_hold_in_f32() {
+        if is_second_gpu_skipped() {
+            return;
+        }
         let x = sample(&[2, 3, 3], 7);
-        check_all(table().take(5), |(name, function)| check_in_f32(name, &function, &x));
+        let count = if Target::current() == Target::Cpu || is_large_run() { usize::MAX } else { 3 };
+        check_all(table().take(count), |(name, function)| check_in_f32(name, &function, &x));
     }
 );
 

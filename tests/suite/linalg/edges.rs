@@ -6,7 +6,7 @@ use warpweft::{
 };
 
 use super::samples::{Kind, Sample, on_cpu};
-use crate::support::{assert_close, assert_exact};
+use crate::support::{Target, assert_close, assert_exact, is_large_run, is_second_gpu_skipped};
 
 const NAN: f32 = f32::NAN;
 
@@ -19,6 +19,9 @@ fn batch_with(odd: [[f32; 2]; 2]) -> Tensor {
 on_every_device!(
     #[rustfmt::skip]
     fn a_matrix_without_an_answer_is_named() {
+        if is_second_gpu_skipped() {
+            return;
+        }
         let (indefinite, singular) = ([[4.0, 6.0], [6.0, 5.0]], [[1.0, 2.0], [0.0, 0.0]]);
         let (b, order) = (Tensor::ones([2]), Tensor::from([0, 1]));
         refusals! {
@@ -69,6 +72,9 @@ fn bad_shapes_and_arguments_are_refused() {
 
 on_every_device!(
     fn known_faults() {
+        if is_second_gpu_skipped() {
+            return;
+        }
         let factor = linalg::cholesky(&Tensor::from([[4.0f32, 6.0], [6.0, 25.0]]));
         assert_close("a factor", &factor, &[2.0f32, 0.0, 3.0, 4.0]);
         let a = Tensor::from([[[2.0f32, 0.0], [0.0, 4.0]], [[0.0, 1.0], [2.0, 3.0]]]);
@@ -81,6 +87,9 @@ on_every_device!(
 
 on_every_device!(
     fn nan_spoils_only_its_own_matrix() {
+        if is_second_gpu_skipped() {
+            return;
+        }
         let a = Tensor::from([[[NAN, 1.0], [1.0, 1.0]], [[0.0, 1.0], [2.0, 3.0]]]);
         let x = linalg::solve(&a, &Tensor::from([[6.0f32], [8.0]]));
         assert_close("solve", &x, &[NAN, NAN, -5.0, 6.0]);
@@ -91,6 +100,9 @@ on_every_device!(
 
 on_every_device!(
     fn a_fit_to_many_observations_keeps_its_rank() -> Result<()> {
+        if Target::current() != Target::Cpu && !is_large_run() {
+            return Ok(());
+        }
         let x = Tensor::linspace(0.0, 100.0, 100_000);
         let fit = linalg::lstsq(&Tensor::stack([x.ones_like(), x.clone()], 1), &(x * 0.5 + 3));
         let line = fit.solution.to_vec::<f32>()?;

@@ -3,7 +3,7 @@
 use warpweft::linalg::*;
 use warpweft::{Tensor, keep, s, stats};
 
-use crate::support::{Case, Target, check_cases};
+use crate::support::{Case, Target, check_cases, is_large_run};
 
 const INF: f64 = f64::INFINITY;
 
@@ -78,13 +78,11 @@ fn products(x: &Tensor, y: &Tensor) -> Vec<Tensor> {
     vec![matmul(x, y), matrix_transpose(x), pairs, tensordot(x, y, 1), vecdot(x, y, -1)]
 }
 
-#[test]
-fn results_are_numpys_on_the_cpu() {
-    Target::Cpu.run(|| check_cases("linalg", CASES));
-}
-
-/// The cases take hundreds of shaders, so the other GPU target leaves them out.
-#[test]
-fn results_are_numpys_on_wgpu_baseline() {
-    Target::WgpuBaseline.run(|| check_cases("linalg", CASES));
-}
+on_every_device!(
+    /// The cases take hundreds of shaders, and the browser tests run them on WebGPU.
+    fn results_are_numpys() {
+        if Target::current() == Target::Cpu || is_large_run() {
+            check_cases("linalg", CASES);
+        }
+    }
+);

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use warpweft::{DType, Result, Tensor, finfo, with_device};
 
-use crate::support::{Target, allowing_fallback, check_all, is_large_run};
+use crate::support::{Target, allowing_fallback, check_all, is_large_run, is_second_gpu_skipped};
 
 /// What sets a matrix apart.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,26 +48,21 @@ pub fn adjoint(a: &Tensor) -> Tensor {
     a.matrix_transpose().conj()
 }
 
-/// Each type costs its own shaders, so a GPU target usually takes one. Between them those two
-/// have both precisions, and both real and complex arithmetic.
+/// Each type costs its own shaders, so the baseline target takes only `f32` unless the run is large.
 fn dtypes() -> &'static [DType] {
     use DType::*;
     match (Target::current(), is_large_run()) {
         (Target::WgpuBaseline, false) => &[F32],
         (Target::WgpuBaseline, true) => &[F32, Complex64],
-        (Target::Wgpu, false) => &[Complex128],
         _ => &[F32, F64, Complex64, Complex128],
     }
 }
 
 /// Sizes on and beside the edges of the backends' tiles.
 pub fn squares() -> Vec<[usize; 2]> {
-    let mut orders = vec![0, 3, 17, 33];
-    if Target::current() != Target::Wgpu || is_large_run() {
-        orders.extend([1, 32, 65]);
-    }
+    let mut orders = vec![0, 3, 17, 32, 33, 65];
     if Target::current() == Target::Cpu || is_large_run() {
-        orders.extend([2, 9, 16, 130]);
+        orders.extend([1, 2, 9, 16, 130]);
     }
     if is_large_run() {
         orders.extend([8, 15, 31, 49, 63, 64, 257, 513, 1024]);
@@ -94,6 +89,9 @@ pub fn for_each(
     kinds: &'static [Kind],
     check: impl Fn(Sample) -> Result<()>,
 ) {
+    if is_second_gpu_skipped() {
+        return;
+    }
     let samples = dtypes().iter().flat_map(|&dtype| {
         shapes.iter().map(move |&[rows, columns]| {
             let most = if rows * columns * rows.min(columns) > 300_000 { 3 } else { kinds.len() };

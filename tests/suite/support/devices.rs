@@ -92,15 +92,21 @@ pub fn has_routines() -> bool {
     has_them
 }
 
-/// Whether `WARPWEFT_LARGE=1` asks for the sizes that are too slow for every run. If not, the
+/// Whether `WARPWEFT_LARGE=1` asks for the cases that are too slow for every run. If not, the
 /// test reports once that it skipped them.
 pub fn is_large_run() -> bool {
     thread_local!(static HAS_REPORTED: Cell<bool> = const { Cell::new(false) });
     let is_large = std::env::var_os("WARPWEFT_LARGE").is_some_and(|value| value == "1");
     if !is_large && !HAS_REPORTED.replace(true) {
-        report("SKIPPED the large sizes of", "WARPWEFT_LARGE is not 1");
+        report("SKIPPED the slow cases of", "WARPWEFT_LARGE is not 1");
     }
     is_large
+}
+
+/// Whether a test with many shaders leaves this target out. The baseline target compiles the
+/// same ones, so only a large run takes both.
+pub fn is_second_gpu_skipped() -> bool {
+    Target::current() == Target::Wgpu && !is_large_run()
 }
 
 /// The backends that a value of `WARPWEFT_REQUIRE` lists.

@@ -12,6 +12,7 @@ pub use assertions::{assert_close, assert_exact, check_all, panic_message};
 pub use cases::{Case, check_cases};
 pub use devices::{
     Target, allowing_fallback, fresh_device, fresh_device_with, has_routines, is_large_run,
+    is_second_gpu_skipped,
 };
 pub use refusals::refused;
 pub use samples::awkward_values;
