@@ -6,7 +6,7 @@ use std::sync::Arc;
 use warpweft_core::graph::{Node, Snapshot};
 use warpweft_core::kernel::{Convolution, Instr, SpatialAxis, Step};
 use warpweft_core::plan::Plan;
-use warpweft_core::{BinaryOp, DType, ReduceOp, Result, Shape, Site, UnaryOp};
+use warpweft_core::{Band, BinaryOp, DType, ReduceOp, Result, Shape, Site, UnaryOp};
 use warpweft_shaders::Target;
 
 fn shape(dims: &[usize]) -> Shape {
@@ -131,6 +131,17 @@ fn narrowing_of_doubles() -> Step {
     step.into()
 }
 
+/// A product of triangles, which skips their zeros.
+fn banded_product(dtype: DType) -> Step {
+    let dense = steps_of(vec![product(dtype, [128; 3]).unwrap()]).next();
+    let Some(Step::Fused(mut step)) = dense else { panic!("no product") };
+    let matmul = step.matmul.as_mut().unwrap();
+    [matmul.lhs.band, matmul.rhs.band, matmul.wanted] = [Band::LOWER; 3];
+    step.into()
+}
+
 pub fn steps() -> Vec<Step> {
-    graphs().unwrap().into_iter().flat_map(steps_of).chain([narrowing_of_doubles()]).collect()
+    let planned = graphs().unwrap().into_iter().flat_map(steps_of);
+    let banded = [DType::F32, DType::I32, DType::Complex64].map(banded_product);
+    planned.chain(banded).chain([narrowing_of_doubles()]).collect()
 }
