@@ -42,7 +42,10 @@ impl Builder {
     /// A node that reads only constants is lowered now, so that all traces share its results. If
     /// that fails, it is an error only once the node turns out to be needed.
     pub fn add_node(&mut self, node: Node) {
-        let is_constant = node.input_slots().all(|slot| self.fixed(slot).is_some());
+        // A shape that is not known yet could take any time to work out.
+        let is_at_hand = |&slot: &Slot| self.fixed(slot).is_some_and(|value| value.is_on_host);
+        let is_constant = node.input_slots().all(|slot| self.fixed(slot).is_some())
+            && node.shape_operands().iter().all(is_at_hand);
         let inputs = || node.inputs.iter().map(|&slot| self.fixed(slot?)).collect();
         match (is_constant && node.is_traced()).then(|| node.lower(inputs())) {
             Some(Ok(results)) => {
