@@ -27,6 +27,8 @@ from workloads import WORKLOADS
 ROOT = Path(__file__).resolve().parent.parent
 SECONDS_PER_TURN = 1.0
 MODEL_RUNS = 40
+# Whether each is quantised.
+MODELS = {"minilm": False, "minilm-int8": True}
 
 
 def peer_call(peer: str, name: str) -> Callable[[], object]:
@@ -34,7 +36,7 @@ def peer_call(peer: str, name: str) -> Callable[[], object]:
     if peer == "ONNX Runtime":
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = os.cpu_count()
-        session = onnxruntime.InferenceSession(minilm.model_path(), options)
+        session = onnxruntime.InferenceSession(minilm.model_path(MODELS[name]), options)
         return partial(session.run, None, minilm.random_tokens(1, 128))
     workload = WORKLOADS[name]
     inputs = workload.random_inputs()
@@ -57,10 +59,12 @@ def time_peer(peer: str, name: str) -> float:
 
 def time_warpweft(command: str, name: str) -> tuple[float, float]:
     """The median and the first call's time."""
-    if name == "minilm":
+    if name in MODELS:
         flags = ["--backend", "cpu", "--repeat", str(MODEL_RUNS)]
         tokens = minilm.random_tokens(1, 128)
-        report, _ = minilm.run_warpweft(command, minilm.model_path(), tokens, *flags)
+        report, _ = minilm.run_warpweft(
+            command, minilm.model_path(MODELS[name]), tokens, *flags
+        )
     else:
         arguments = [command, "bench", name, "--backend", "cpu", "--json"]
         (report,) = json.loads(subprocess.check_output(arguments))["results"]
@@ -69,9 +73,7 @@ def time_warpweft(command: str, name: str) -> tuple[float, float]:
 
 def compare(command: str, name: str, rounds: int) -> str:
     """A row of the table."""
-    peers = (
-        ["ONNX Runtime"] if name == "minilm" else [WORKLOADS[name].eager_peer, "JAX"]
-    )
+    peers = ["ONNX Runtime"] if name in MODELS else [WORKLOADS[name].eager_peer, "JAX"]
     theirs: dict[str, list[float]] = {peer: [] for peer in peers}
     turns = []
     for _ in range(rounds):
@@ -94,7 +96,7 @@ def compare(command: str, name: str, rounds: int) -> str:
 
 
 def main() -> None:
-    known = [*WORKLOADS, "minilm"]
+    known = [*WORKLOADS, *MODELS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     parser.add_argument("--rounds", type=int, default=5)

@@ -17,14 +17,16 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
 TOLERANCE = 1e-4
+MIN_QUANTISED_COSINE = 0.99
 MAX_DISPATCHES = 110
 BATCHES_AND_LENGTHS = [(1, 128), (1, 1), (3, 17), (2, 65)]
 
 Tokens = dict[str, NDArray[np.int64]]
 
 
-def model_path() -> str:
-    return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+def model_path(is_quantised: bool = False) -> str:
+    name = "model_quantized" if is_quantised else "model"
+    return hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx")
 
 
 def random_tokens(batch: int, length: int) -> Tokens:
@@ -53,6 +55,20 @@ def run_warpweft(
             return json.loads(report), outputs["last_hidden_state"]
 
 
+def quantised_agrees(command: str, backend: str) -> bool:
+    """One rounding that differs spreads to the rest, so only the embeddings can be compared."""
+    model, tokens = model_path(is_quantised=True), random_tokens(2, 65)
+    (expected,) = onnxruntime.InferenceSession(model).run(None, tokens)
+    _, output = run_warpweft(command, model, tokens, "--backend", backend)
+    mask = tokens["attention_mask"][..., None]
+    ours, theirs = (np.sum(states * mask, axis=1) for states in (output, expected))
+    norms = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+    cosine = np.min(np.sum(ours * theirs, axis=1) / norms)
+    passed = bool(cosine >= MIN_QUANTISED_COSINE)
+    print(f"{'ok  ' if passed else 'FAIL'} {backend:<4} quantised, cosine {cosine:.4f}")
+    return passed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command")
@@ -79,6 +95,8 @@ def main() -> None:
                 f"{'ok  ' if passed else 'FAIL'} {backend:<4} {batch} x {length:<3}"
                 f" largest error {error:.1e}, {dispatches} dispatches"
             )
+    for backend in arguments.backends:
+        failures += not quantised_agrees(arguments.command, backend)
     sys.exit(1 if failures else 0)
 
 

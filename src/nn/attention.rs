@@ -147,7 +147,7 @@ fn is_grouped(heads: usize, shared: usize) -> bool {
 
 /// A matrix product in which each head of `shared` serves a group of those of `own`. A group's
 /// rows are stacked, so that its matrix is read once.
-fn grouped_product(own: &Tensor, shared: &Tensor) -> Result<Tensor> {
+pub(crate) fn grouped_product(own: &Tensor, shared: &Tensor) -> Result<Tensor> {
     match (&own.shape()?[..], &shared.shape()?[..]) {
         (&[ref batch @ .., heads, rows, inner], &[.., groups, _, columns])
             if is_grouped(heads, groups) =>
@@ -166,7 +166,7 @@ fn grouped_product(own: &Tensor, shared: &Tensor) -> Result<Tensor> {
 }
 
 /// The softmax of each row, or zeros for a row that is all -∞.
-fn softmax_or_zeros(scores: &Tensor) -> Tensor {
+pub(crate) fn softmax_or_zeros(scores: &Tensor) -> Tensor {
     let peak = scores.max(keep(-1)).stop_gradient();
     let weights = (scores - peak.equal(f64::NEG_INFINITY).where_(0, &peak)).exp();
     // The peak's own weight is 1, so only such a row has a smaller sum.

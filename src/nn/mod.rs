@@ -17,6 +17,8 @@ pub use activations::{
 pub use attention::{
     AttentionOptions, scaled_dot_product_attention, scaled_dot_product_attention_with,
 };
+#[cfg(feature = "onnx")]
+pub(crate) use attention::{grouped_product, softmax_or_zeros};
 pub use convolution::{ConvOptions, conv, conv_transpose, conv_transpose_with, conv_with};
 pub use losses::{
     BinaryCrossEntropyOptions, CrossEntropyOptions, Reduction, binary_cross_entropy_with_logits,

@@ -23,7 +23,10 @@ impl Node {
     pub fn blame(&self, error: Error) -> Error {
         let reason = match error.kind() {
             ErrorKind::ModelNode { operator, reason, .. } if operator.is_empty() => reason.clone(),
-            ErrorKind::ModelNode { .. } | ErrorKind::Declined { .. } | ErrorKind::Device { .. } => {
+            ErrorKind::ModelNode { .. }
+            | ErrorKind::UnsupportedOperators { .. }
+            | ErrorKind::Declined { .. }
+            | ErrorKind::Device { .. } => {
                 return error;
             }
             _ => error.to_string(),

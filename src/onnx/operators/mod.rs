@@ -2,20 +2,32 @@
 //! ops.
 
 mod activations;
+mod attention;
 mod call;
 mod control;
+mod convolution;
 mod elementwise;
 mod indexing;
 mod logic;
+mod losses;
 mod movement;
+mod normalization;
 mod packing;
 mod padding;
+mod pooling;
 mod products;
+mod quantized;
 mod random;
+mod recurrent;
 mod reductions;
+mod regions;
+mod resize;
+mod sampling;
 mod selection;
 mod signal;
+mod sliding;
 mod sources;
+mod stateful;
 
 pub use call::{Attribute, Attributes, Call};
 pub use control::Body;
@@ -37,19 +49,30 @@ type Awaited<'a> = Pin<Box<dyn Future<Output = Result<Vec<Value>>> + 'a>>;
 
 const FAMILIES: &[&[Operator]] = &[
     activations::OPERATORS,
+    attention::OPERATORS,
     control::OPERATORS,
+    convolution::OPERATORS,
     elementwise::OPERATORS,
     indexing::OPERATORS,
     logic::OPERATORS,
+    losses::OPERATORS,
     movement::OPERATORS,
+    normalization::OPERATORS,
     packing::OPERATORS,
     padding::OPERATORS,
+    pooling::OPERATORS,
     products::OPERATORS,
+    quantized::OPERATORS,
     random::OPERATORS,
+    recurrent::OPERATORS,
     reductions::OPERATORS,
+    regions::OPERATORS,
+    resize::OPERATORS,
+    sampling::OPERATORS,
     selection::OPERATORS,
     signal::OPERATORS,
     sources::OPERATORS,
+    stateful::OPERATORS,
 ];
 
 #[derive(Clone, Copy)]

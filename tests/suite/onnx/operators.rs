@@ -12,24 +12,33 @@ fn widened(tensor: &Tensor) -> Tensor {
     tensor.to_device(&Device::cpu()).astype(DType::F64)
 }
 
+/// Runs a fixture on the inputs in its archive, and compares it with the outputs there.
+fn agree(opset: &str) -> Result<()> {
+    let model = load(opset)?;
+    let arrays: HashMap<_, _> = npz::load(fixture(&format!("{opset}.npz")))?.into_iter().collect();
+    let outputs = model.run(model.inputs().iter().map(|port| (&port.name, &arrays[&port.name])))?;
+    assert_eq!(outputs.len() + model.inputs().len(), arrays.len());
+    check_all(outputs, |(name, got)| {
+        let (label, expected) = (format!("{name} in {opset}"), &arrays[&name]);
+        assert_eq!(format!("{got:?}"), format!("{expected:?}"), "{label}");
+        let is_float = got.dtype().unwrap().is_float();
+        let assert = if is_float { assert_close::<f64> } else { assert_exact::<f64> };
+        assert(&label, &widened(&got), &widened(expected).to_vec().unwrap());
+    });
+    Ok(())
+}
+
 on_every_device!(
     fn agree_with_onnx_runtime_in_each_opset() -> Result<()> {
-        for opset in ["opset7", "opset11", "opset13", "opset21", "opset29", "flow", "scan8"] {
-            let model = load(opset)?;
-            let arrays: HashMap<_, _> =
-                npz::load(fixture(&format!("{opset}.npz")))?.into_iter().collect();
-            let outputs =
-                model.run(model.inputs().iter().map(|port| (&port.name, &arrays[&port.name])))?;
-            assert_eq!(outputs.len() + model.inputs().len(), arrays.len());
-            check_all(outputs, |(name, got)| {
-                let (label, expected) = (format!("{name} in {opset}"), &arrays[&name]);
-                assert_eq!(format!("{got:?}"), format!("{expected:?}"), "{label}");
-                let is_float = got.dtype().unwrap().is_float();
-                let assert = if is_float { assert_close::<f64> } else { assert_exact::<f64> };
-                assert(&label, &widened(&got), &widened(expected).to_vec().unwrap());
-            });
-        }
-        Ok(())
+        ["opset7", "opset11", "opset13", "opset21", "opset29", "flow", "scan8"]
+            .into_iter()
+            .try_for_each(agree)
+    }
+);
+
+on_every_device!(
+    fn layers_agree_with_onnx_runtime() -> Result<()> {
+        ["layers7", "layers10", "layers14", "layers18", "layers22"].into_iter().try_for_each(agree)
     }
 );
 
