@@ -56,8 +56,6 @@ pub fn to_length(name: &'static str, value: i64) -> Result<usize> {
     usize::try_from(value).map_err(|_| bad_node(format!("`{name}` has {value}, not a length")))
 }
 
-// Until every operator family is there.
-#[allow(dead_code)]
 impl<'a> Call<'a> {
     fn value(&self, position: usize) -> Option<&Value> {
         *self.inputs.get(position)?
