@@ -2,6 +2,8 @@
 //!
 //! This crate is internal: use `warpweft`. `docs/cpu-backend.md` says how it works.
 
+#[doc(hidden)]
+pub mod for_tests;
 mod fused;
 mod interpreter;
 mod loops;
@@ -11,8 +13,6 @@ mod memory;
 mod routines;
 mod simd;
 mod step;
-#[cfg(test)]
-mod tests;
 mod threads;
 
 use std::future::ready;

@@ -48,3 +48,29 @@ pub fn narrow_bf16(value: f32) -> u16 {
 fn round_off(bits: u32, count: u32) -> u32 {
     bits.wrapping_add((1 << (count - 1)) - 1).wrapping_add(bits >> count & 1) >> count
 }
+
+#[cfg(test)]
+mod tests {
+    use half::{bf16, f16};
+
+    use super::*;
+
+    #[test]
+    fn narrow_floats_convert_as_the_half_crate_does() {
+        for bits in 0..=u16::MAX {
+            let (wide, expected) = (widen_f16(bits), f16::from_bits(bits).to_f32());
+            assert!(wide.to_bits() == expected.to_bits() || (wide.is_nan() && expected.is_nan()));
+            assert_eq!((narrow_f16(wide), narrow_bf16(widen_bf16(bits))), (bits, bits));
+        }
+        // Every tie, and its two neighbours.
+        for bits in (0..1u32 << 20).flat_map(|top| [top << 12, top << 12 | 1, top << 12 | 0xfff]) {
+            let x = f32::from_bits(bits);
+            if x.is_nan() {
+                assert!(widen_f16(narrow_f16(x)).is_nan() && widen_bf16(narrow_bf16(x)).is_nan());
+            } else {
+                assert_eq!(narrow_f16(x), f16::from_f32(x).to_bits(), "{x:e}");
+                assert_eq!(narrow_bf16(x), bf16::from_f32(x).to_bits(), "{x:e}");
+            }
+        }
+    }
+}

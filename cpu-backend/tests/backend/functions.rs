@@ -2,8 +2,6 @@
 //!
 //! With `--nocapture` the tests print the worst errors, in units in the last place.
 
-use half::{bf16, f16};
-
 use super::*;
 
 const SPECIAL: &[f64] = &[0.0, 1.0, 0.5, 2.0, 3.0, 1e-45, 88.7, 103.9, f64::INFINITY, f64::NAN];
@@ -140,26 +138,6 @@ fn a_special_value_does_not_change_the_bits_of_its_neighbours() {
     for (op, without) in ordinary {
         for (with, without) in apply(DType::F32, op, &values).iter().zip(without) {
             assert!(with[..500] == without && with[500].is_nan(), "{op:?}");
-        }
-    }
-}
-
-#[test]
-fn narrow_floats_convert_as_the_half_crate_does() {
-    use crate::math::narrow::*;
-    for bits in 0..=u16::MAX {
-        let (wide, expected) = (widen_f16(bits), f16::from_bits(bits).to_f32());
-        assert!(wide.to_bits() == expected.to_bits() || (wide.is_nan() && expected.is_nan()));
-        assert_eq!((narrow_f16(wide), narrow_bf16(widen_bf16(bits))), (bits, bits));
-    }
-    // Every tie, and its two neighbours.
-    for bits in (0..1u32 << 20).flat_map(|top| [top << 12, top << 12 | 1, top << 12 | 0xfff]) {
-        let x = f32::from_bits(bits);
-        if x.is_nan() {
-            assert!(widen_f16(narrow_f16(x)).is_nan() && widen_bf16(narrow_bf16(x)).is_nan());
-        } else {
-            assert_eq!(narrow_f16(x), f16::from_f32(x).to_bits(), "{x:e}");
-            assert_eq!(narrow_bf16(x), bf16::from_f32(x).to_bits(), "{x:e}");
         }
     }
 }

@@ -1,4 +1,6 @@
 //! Builds kernels by hand and runs them through the `Backend` trait.
+//!
+//! As unit tests, they would have every SIMD loop compiled a second time.
 
 mod buffers;
 mod functions;
@@ -12,16 +14,11 @@ use bytemuck::Pod;
 use warpweft_core::backend::{Backend, Batch, Buffer, HostData, Launch, PreparedStep};
 use warpweft_core::kernel::*;
 use warpweft_core::{BinaryOp, DType, ReduceOp, UnaryOp};
-
-use crate::CpuBackend;
-use crate::interpreter::dense_strides;
-use crate::simd::SimdLevel;
+use warpweft_cpu::CpuBackend;
+use warpweft_cpu::for_tests::{at_every_level, dense_strides};
 
 /// For each SIMD level of this machine, backends with 1, 2 and 3 threads.
-static BACKENDS: LazyLock<Vec<[CpuBackend; 3]>> = LazyLock::new(|| {
-    let backends = |level| [1, 2, 3].map(|threads| CpuBackend::with_level(level, threads));
-    SimdLevel::available().map(backends).collect()
-});
+static BACKENDS: LazyLock<Vec<[CpuBackend; 3]>> = LazyLock::new(|| at_every_level([1, 2, 3]));
 
 /// Seeded values in [-1, 1).
 fn noise(count: u64, seed: u64) -> Vec<f32> {

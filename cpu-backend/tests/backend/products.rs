@@ -281,7 +281,7 @@ fn a_constant_operand_gives_the_same_product_once_packed() {
                 0.0,
             );
         }
-        assert!(!crate::memory::CpuBuffer::of(&loaded.inputs[1]).unwrap().packed.is_empty());
+        assert!(warpweft_cpu::for_tests::is_packed(&loaded.inputs[1]));
     }
 }
 
