@@ -38,10 +38,11 @@ it("every public Rust op and module has a JavaScript form", async () => {
   const names = [...rustOps().keys(), ...modules].map((name) => camelCase(name.replace(/_with$/, "")));
   assert.ok(["add", "arange", "where", "toRgba", "onnx"].every((name) => names.includes(name)));
   const exists = (path) => path in ww.Tensor.prototype || path.split(".").reduce((within, name) => within?.[name], ww);
-  // No tensor carries an error in JavaScript, where the op throws it.
+  // No tensor carries an error in JavaScript, where the op throws it. The others take wgpu's own
+  // objects, which a page's cannot become.
   assert.deepEqual(
-    names.filter((name) => !exists(RENAMED[name] ?? name)),
-    ["error"],
+    names.filter((name) => !exists(RENAMED[name] ?? name)).sort(),
+    ["copyToTexture", "error", "fromTexture", "wrapGpuBuffer"],
   );
 });
 
