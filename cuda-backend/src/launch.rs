@@ -23,10 +23,23 @@ use crate::pool::{Lease, Pool};
 /// Kernels in each generation of those that stay loaded when no plan holds them.
 const LOADED_KERNELS: usize = 1024;
 
+/// A kernel on the GPU, which is unloaded when this is dropped.
+struct Loaded {
+    function: CudaFunction,
+    card: Arc<Card>,
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        // Unloading is not ordered on the stream, where launches may still wait.
+        self.card.synchronize().ok();
+    }
+}
+
 struct Prepared {
     job: Job,
     /// One for each of the job's sources.
-    kernels: Vec<Arc<CudaFunction>>,
+    kernels: Vec<Arc<Loaded>>,
     inputs: Vec<Binding>,
     outputs: Vec<Binding>,
 }
@@ -38,7 +51,7 @@ pub struct Launcher {
     pool: Arc<Pool>,
     blas: Blas,
     compiler: Compiler,
-    loaded: Mutex<BoundedCache<String, Arc<CudaFunction>>>,
+    loaded: Mutex<BoundedCache<String, Arc<Loaded>>>,
 }
 
 impl Launcher {
@@ -54,11 +67,11 @@ impl Launcher {
         module.and_then(|module| module.load_function(ENTRY)).map_err(driver_error)
     }
 
-    fn kernel(&self, source: &String) -> Result<Arc<CudaFunction>> {
+    fn kernel(&self, source: &String) -> Result<Arc<Loaded>> {
         if let Some(known) = lock(&self.loaded).get(source) {
             return Ok(known);
         }
-        let kernel = Arc::new(self.load(source)?);
+        let kernel = Arc::new(Loaded { function: self.load(source)?, card: self.card.clone() });
         self.card.counters().pipelines_compiled += 1;
         lock(&self.loaded).insert(source.clone(), kernel.clone(), 1);
         Ok(kernel)
@@ -97,7 +110,7 @@ impl Launcher {
             let dispatches = match command {
                 Command::Kernel { source, blocks, arguments } => {
                     let words = arguments.iter().map(word).collect::<Result<Vec<_>>>()?;
-                    let mut call = self.card.stream.launch_builder(&kernels[*source]);
+                    let mut call = self.card.stream.launch_builder(&kernels[*source].function);
                     words.iter().for_each(|word| _ = call.arg(word));
                     let (grid_dim, block_dim) = ((*blocks, 1, 1), (WORKGROUP as u32, 1, 1));
                     // SAFETY: the kernel was written with these arguments, none over 8 bytes. Each
