@@ -95,7 +95,8 @@ impl DeviceOptions {
     }
 
     /// Chooses wgpu's adapter, whatever the environment says. A name or an index that matches none
-    /// of [`gpu::adapters`](crate::gpu::adapters) is an error, even for [`Backend::Auto`].
+    /// of [`gpu::adapters`](crate::gpu::adapters) is an error, even for [`Backend::Auto`], and one
+    /// that matches a software adapter opens it.
     #[cfg(feature = "wgpu")]
     pub fn adapter(self, choice: crate::gpu::AdapterChoice) -> Self {
         Self { adapter: Some(choice), ..self }

@@ -6,7 +6,7 @@ use warpweft_shaders::Target;
 use wgpu::{AdapterInfo, DeviceType, Features, Limits};
 
 use crate::choice::choose;
-use crate::{NAME, Options, Requirements};
+use crate::{AdapterChoice, NAME, Options, Requirements};
 
 /// naga reaches the bits of an `f64` only through a `u64`.
 const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
@@ -27,7 +27,9 @@ pub async fn open(options: Options, requirements: &Requirements) -> Result<Opene
     let adapter = choose(requirements.adapter.as_ref()).await?;
     let info = adapter.get_info();
     let name = name_of(&info);
-    if info.device_type == DeviceType::Cpu && !options.allow_software {
+    let is_named =
+        matches!(requirements.adapter, Some(AdapterChoice::Name(_) | AdapterChoice::Index(_)));
+    if info.device_type == DeviceType::Cpu && !options.allow_software && !is_named {
         return Err(unavailable(format!(
             "the only adapter is a software one, {name}; ask for wgpu by name to use it"
         )));

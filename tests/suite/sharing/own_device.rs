@@ -138,7 +138,9 @@ fn an_adapter_is_chosen_by_index_name_or_power() {
             |backend, choice| Device::open_with(backend, DeviceOptions::new().adapter(choice));
         let names = Vec::from_iter(block_on(adapters()).into_iter().map(|info| info.name));
         let last = names.len() - 1;
-        assert_eq!(open(Backend::Wgpu, AdapterChoice::Index(last))?.name(), names[last]);
+        for backend in [Backend::Wgpu, Backend::Auto] {
+            assert_eq!(open(backend, AdapterChoice::Index(last))?.name(), names[last]);
+        }
         assert_eq!(
             open(Backend::Wgpu, AdapterChoice::Name(names[0].to_uppercase()))?.name(),
             names[0]
