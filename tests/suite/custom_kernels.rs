@@ -176,6 +176,10 @@ fn a_mistake_in_the_source_has_its_line() {
         ("/* /* */ @compute */\nfn other(i: u32) {} // @compute\n", 2, "`kernel`"),
         ("\n@compute @workgroup_size(1)\nfn start() {}", 2, "must be `main`"),
         ("", 1, "`kernel`"),
+        ("\nfn kernel(i: i32) {}\nfn other() {}", 2, "as `fn kernel(i: u32)`"),
+        ("fn kernel() {}\nfn other() {}", 1, "as `fn kernel(i: u32)`"),
+        ("fn kernel(i: u32) -> f32 {\n  return x[i];\n}", 1, "with no result"),
+        ("fn kernel(i: u32) {\n  y[i] = 1.0;\n", 2, "ends too soon"),
     ];
     check_all(cases, |(source, expected, part)| {
         let error = from_x_to_y(source).build().unwrap_err();

@@ -9,12 +9,13 @@ use wgpu::naga::{ShaderStage, Span, front};
 
 /// Parses and validates a complete shader. What only some devices offer is left to the device.
 pub fn validate(source: &str) -> Result<()> {
-    let module = front::wgsl::parse_str(source).map_err(|error| {
-        let labels = error.labels().map(|(_, label)| label).chain(error.notes());
-        let details = labels.filter(|label| !label.is_empty() && !error.message().contains(label));
-        let message = Vec::from_iter([error.message()].into_iter().chain(details)).join("; ");
-        at_first_of(source, error.labels().map(|(span, _)| span).collect(), &message)
-    })?;
+    let module = front::wgsl::parse_str(source).map_err(|error| explained(source, &error))?;
+    let kernel = module.functions.iter().find(|(_, it)| it.name.as_deref() == Some("kernel"));
+    if added_call(source).is_some()
+        && kernel.is_some_and(|(_, it)| it.arguments.len() != 1 || it.result.is_some())
+    {
+        return Err(bad_signature(source));
+    }
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(
         |error| {
             // The causes run from the function inwards, and so do the spans.
@@ -31,6 +32,45 @@ pub fn validate(source: &str) -> Result<()> {
     }
     let start = source.find("@compute").unwrap_or(0) as u32;
     Err(at_first_of(source, vec![Span::new(start, start + 1)], "the entry point must be `main`"))
+}
+
+/// Some mistakes in the user's text show only in the lines that follow it.
+fn explained(source: &str, error: &front::wgsl::ParseError) -> Error {
+    let text = source[..users_length(source)].trim_end();
+    let start_of = |error: &front::wgsl::ParseError| {
+        error.labels().filter_map(|(span, _)| Some(span.to_range()?.start)).min()
+    };
+    let start = start_of(error);
+    if start.zip(added_call(source)).is_some_and(|(start, call)| start >= call) {
+        return bad_signature(source);
+    }
+    if start >= Some(text.len())
+        && front::wgsl::parse_str(text).is_err_and(|alone| start_of(&alone) == Some(text.len()))
+    {
+        let end = Span::new(text.len() as u32, text.len() as u32);
+        return at_first_of(
+            source,
+            vec![end],
+            "the source ends too soon; is a `}` or `;` missing?",
+        );
+    }
+    let labels = error.labels().map(|(_, label)| label).chain(error.notes());
+    let details = labels.filter(|label| !label.is_empty() && !error.message().contains(label));
+    let message = Vec::from_iter([error.message()].into_iter().chain(details)).join("; ");
+    at_first_of(source, error.labels().map(|(span, _)| span).collect(), &message)
+}
+
+/// Where the body of the added entry point starts, if the user's text has none of its own.
+fn added_call(source: &str) -> Option<usize> {
+    let end = users_length(source);
+    source[end..].find("let index =").map(|at| end + at)
+}
+
+fn bad_signature(source: &str) -> Error {
+    let text = source[..users_length(source)].trim_end();
+    let start = text.find("fn kernel").unwrap_or(text.len()) as u32;
+    let message = "`kernel` must be defined as `fn kernel(i: u32)`, with no result";
+    at_first_of(source, vec![Span::new(start, start + 1)], message)
 }
 
 /// Blames the first span that is in the user's text, or else the first of all.
