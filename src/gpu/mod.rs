@@ -56,7 +56,8 @@ pub struct GpuBuffer {
 
 impl GpuBuffer {
     /// The buffer, usable as storage, as vertices or indices, and as the source of a copy.
-    /// It may be larger than the values.
+    /// It may be larger than the values. A [wrapped](Tensor::wrap_gpu_buffer) one has only the
+    /// usages that you gave it.
     pub fn buffer(&self) -> &wgpu::Buffer {
         &self.raw
     }
@@ -117,6 +118,8 @@ impl Tensor {
     /// The buffer has the usages `STORAGE` and `COPY_SRC`, and room to pad the values to a multiple
     /// of 32 bytes. It stays yours, and is only read. Tensors are lazy, so before you write to it
     /// or destroy it, [`eval`](crate::eval) what you made from this one, and use this one no more.
+    /// A result that moves no value, as of `reshape`, `to_device` or `astype` to the same type,
+    /// is this one still. [`Tensor::from_gpu_buffer`] makes a copy to keep.
     #[track_caller]
     pub fn wrap_gpu_buffer(
         source: &wgpu::Buffer,
