@@ -10,7 +10,7 @@ use super::pullback::{Pullback, with_pullback};
 use super::scaling::{largest_parts, power_of_two};
 use super::triangular::{UNIT_LOWER, UPPER};
 use crate::ops::bad_shape;
-use crate::{DType, FloatInfo, Result, Tensor, finfo};
+use crate::{DType, FloatInfo, Result, Tensor, finfo, keep};
 
 /// The routine gives the order of the rows as floats, which count exactly this far.
 const MOST_ROWS: usize = 1 << 24;
@@ -118,16 +118,44 @@ impl Elimination {
         let by_logarithm = self.det_sign() * self.log_abs_det().exp();
         let det = is_moderate.unwrap_or_else(Tensor::from);
         self.ruled(det.where_(pivots.prod(-1) * &self.sign, by_logarithm), &[], |operands, _, g| {
-            let nearby = Elimination::within(operands).nonsingular();
-            nearby.weighted_inverse(&(g * nearby.det().conj()))
+            vec![g.expand_dims([-2, -1]) * Elimination::within(operands).cofactors()]
         })
     }
 
-    /// Replaces each zero pivot by a rounding error. The product of the determinant and the
-    /// inverse, which is the gradient of the first, is then right at a singular matrix too.
+    /// The gradient of the determinant: the conjugate transpose of the adjugate.
+    fn cofactors(self) -> Tensor {
+        let is_zero = diagonals(&self.lu).equal(0);
+        let of_singular = self.singular_cofactors(&is_zero).unwrap_or_else(Tensor::from);
+        let nearby = self.nonsingular();
+        let smooth = nearby.weighted_inverse(&nearby.det().conj()).remove(0);
+        let exact = is_zero.any(-1).expand_dims([-2, -1]).where_(of_singular, &smooth);
+        with_pullback(exact, &[&smooth], &[], |_, _, g| vec![g.clone()])
+    }
+
+    /// [`Elimination::cofactors`] for a matrix that has a zero pivot, as an outer product.
+    ///
+    /// An entry of the adjugate of `u` is a sum over paths along its entries, each times the
+    /// pivots that it misses. So only paths through every zero pivot count. They are those of
+    /// the inverse, once these pivots are 1 and no entry steps over one of them.
+    fn singular_cofactors(&self, is_zero: &Tensor) -> Result<Tensor> {
+        let (order, through) = (Dimensions::of(&self.lu)?.rows, is_zero.cumsum(-1));
+        let before = &through - is_zero;
+        let steps_over = before.expand_dims(-2).greater(through.expand_dims(-1));
+        let lu = (identity(order, order) & self.lu.equal(0)).where_(1, &self.lu);
+        let (a, order, sign) = (self.a.clone(), self.order.clone(), self.sign.clone());
+        let paths = Elimination { a, lu: steps_over.where_(0, lu), order, sign };
+        let last = is_zero & through.equal(is_zero.sum(keep(-1)));
+        let last = last.expand_dims(-1).astype(self.lu.dtype()?);
+        let null = before.equal(0).expand_dims(-1).where_(UPPER.substitute(&paths.lu, &last), 0);
+        Ok(paths.solve_adjoint(&last) * adjoint(&(null * paths.det().expand_dims([-2, -1]))))
+    }
+
+    /// Replaces each zero pivot by a rounding error, so that the product of the determinant and
+    /// the inverse has a derivative.
     fn nonsingular(self) -> Elimination {
         let nudged = || -> Result<Tensor> {
-            let (order, largest) = (Dimensions::of(&self.lu)?.rows, largest_parts(&self.lu));
+            let (order, largest) =
+                (Dimensions::of(&self.lu)?.rows, largest_parts(&self.lu.triu(0)));
             let FloatInfo { eps, smallest_normal, .. } = finfo(largest.dtype()?)?;
             let error = (power_of_two(&largest)? * eps).maximum(smallest_normal);
             let error = largest.equal(0).where_(smallest_normal.sqrt(), error);

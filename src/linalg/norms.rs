@@ -86,7 +86,10 @@ fn of_vectors(x: &Tensor, axes: &Axes, order: NormOrder) -> Result<Tensor> {
             let scale =
                 (extreme.isfinite() & extreme.greater(0)).where_(extreme.stop_gradient(), 1);
             let total = (sizes / &scale).pow(p).sum(axes);
-            total.pow(1.0 / p) * scale.reshape(total.shape()?)
+            // As for the Euclidean norm, zeros get a gradient of 0.
+            let root = total.pow(1.0 / p);
+            let root = if p > 0.0 { total.equal(0).where_(0, root) } else { root };
+            root * scale.reshape(total.shape()?)
         }
         _ => return Err(bad_argument("ord", order, "a number, for vectors")),
     })

@@ -153,6 +153,37 @@ fn smooth_functions_have_gradients_at_singular_and_repeated_values() {
     assert_near("a norm of zeros", &slope(matrix_norm, Tensor::zeros([2, 2])), &[0.0; 4], 0.0);
 }
 
+on_every_device!(
+    fn the_gradient_of_a_singular_determinant_is_exact() {
+        let slope = |a: Tensor| values(&grad(|a: Tensor| det(&a).sum(..))(a));
+        let small = slope(Tensor::from([[1.0f32, 2.0], [2.0, 4.0]]) / 1048576.0);
+        let small = Vec::from_iter(small.iter().map(|value| value * 1048576.0));
+        assert_near("small", &small, &[4.0, -2.0, -2.0, 1.0], 1e-6);
+        let uneven = slope(Tensor::from([1e4f32, 0.0, 1e-4]).diag(0));
+        assert_near("uneven", &uneven, &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0], 1e-6);
+        let mut corner = [0.0; 64];
+        corner[56] = -1.0;
+        assert_near("only zero pivots", &slope(Tensor::ones([7]).diag(1)), &corner, 1e-6);
+    }
+);
+
+#[test]
+fn singular_determinants_match_differences() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let entries = (0..12 * 16).map(|_| [0.0f32, 0.0, 0.0, 1.0, -2.0][random.usize(..5)]);
+    let x = Tensor::from_vec(entries.collect(), [12, 4, 4]);
+    check_in_f32("real", &det, &x);
+    check_in_f32("complex", &|x| det(&Tensor::complex(x, x.triu(1))), &x);
+}
+
+#[test]
+fn a_norm_of_zeros_has_no_slope_whatever_its_order() {
+    for order in [0.5, 1.5, 3.0] {
+        let slope = grad(|x: Tensor| vector_norm_with(&x, .., order))(Tensor::zeros([2]));
+        assert_eq!(values(&slope), [0.0; 2], "order {order}");
+    }
+}
+
 #[test]
 fn a_gradient_without_an_answer_is_an_error() {
     let failure = |function: Function, a: Tensor| {
