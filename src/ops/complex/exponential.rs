@@ -116,9 +116,17 @@ pub(crate) fn pow(base: &Tensor, exponent: Operand) -> Result<Tensor> {
             whole_power(if power < 0.0 { z.reciprocal() } else { z }, power.abs() as u32)
         }
         _ => {
-            let general = (z.log() * if is_real { w.real() } else { w.clone() }).exp();
+            let raised = |log: &Tensor| (log * if is_real { w.real() } else { w.clone() }).exp();
             let of_zero = w.real().greater(0).where_(0, z.ones_like() * f64::NAN);
-            w.equal(0).where_(1, z.equal(0).where_(of_zero, general))
+            let is_zero = z.equal(0);
+            if z.is_differentiated() || w.is_differentiated() {
+                // The same values, but z⁰ keeps its slope in the exponent, and 0¹ in the base.
+                let log = is_zero.where_(1, &z).log();
+                let is_one = w.equal(0) & (&is_zero | !log.isfinite());
+                is_one.where_(1, is_zero.where_(w.equal(1).where_(&z, of_zero), raised(&log)))
+            } else {
+                w.equal(0).where_(1, is_zero.where_(of_zero, raised(&z.log())))
+            }
         }
     })
 }

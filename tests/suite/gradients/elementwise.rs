@@ -2,7 +2,7 @@
 
 use warpweft::{DType, Tensor, grad, nn, special};
 
-use super::{check_in_f32, check_in_f64, functions, values};
+use super::{assert_near, check_in_f32, check_in_f64, functions, values};
 use crate::support::{Target, assert_close, check_all};
 
 /// Smooth at every point from −1 to 1.
@@ -115,3 +115,13 @@ on_every_device!(
         });
     }
 );
+
+#[test]
+fn a_complex_power_has_slopes_at_its_special_cases() {
+    let base = Tensor::complex(Tensor::from(2.0f32), 0);
+    let by_exponent = grad(|w: Tensor| base.pow(w).real())(Tensor::from(0.0f32));
+    assert_near("2^w", &values(&by_exponent), &[std::f64::consts::LN_2], 1e-6);
+    let power = |x: Tensor| Tensor::complex(x, 0).pow(Tensor::from([0.0f32, 1.0, 2.0])).real();
+    let by_base = grad(|x: Tensor| power(x).sum(..))(Tensor::zeros([3]));
+    assert_eq!(values(&by_base), [0.0, 1.0, 0.0]);
+}
