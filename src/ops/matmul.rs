@@ -34,6 +34,15 @@ fn stacked_product(left: &Node, right: &Node, shape: Shape) -> Result<Node> {
     Tensor::row_index(&shape).less(Tensor::col_index(&shape)).where_(upper, lower).into_node()
 }
 
+/// A part of a complex matrix, with that matrix's `band`. A part that is the constant 0 has none.
+fn banded(part: &Tensor, band: Band) -> Tensor {
+    if band.is_full() || part.node().is_ok_and(|part| !part.band().is_full()) {
+        return part.clone();
+    }
+    let offset = |diagonal: i64| diagonal.clamp(isize::MIN as i64, isize::MAX as i64) as isize;
+    part.triu(offset(band.lowest)).tril(offset(band.highest))
+}
+
 fn multiply(left: &Node, right: &Node) -> Result<Node> {
     let (lhs, rhs) = (left.shape().clone(), right.shape().clone());
     let ((lhs_batch, [m, k]), (rhs_batch, [inner, n])) =
@@ -74,7 +83,11 @@ impl Tensor {
         try_op("matmul", || match [self.is_complex(), other.is_complex()] {
             [false, false] | [true, true] => multiply(self.node()?, other.node()?),
             // A real side takes only two real products.
-            are_complex => bilinear(self, &other, are_complex, |a, b| a.matmul(b)).into_node(),
+            are_complex => {
+                let (left, right) = (self.node()?.band(), other.node()?.band());
+                let product = |a: &Tensor, b: &Tensor| banded(a, left).matmul(banded(b, right));
+                bilinear(self, &other, are_complex, product).into_node()
+            }
         })
     }
 }

@@ -233,3 +233,12 @@ on_every_device! {
         assert_exact("gradient", &(slope + 0.0), &expected);
     }
 }
+
+#[test]
+fn both_parts_of_a_complex_matrix_have_its_band() {
+    let (eye, x) = (Tensor::eye(2).astype(DType::Complex64), Tensor::from([f32::INFINITY, 1.0]));
+    for product in [eye.matmul(&x), x.matmul(&eye)] {
+        let last = product.slice(s![1]).item::<Complex<f32>>().unwrap();
+        assert_eq!(last, Complex::new(1.0, 0.0));
+    }
+}
