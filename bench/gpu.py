@@ -26,7 +26,7 @@ from workloads import Array
 
 BACKENDS = ["wgpu", "cuda"]
 # Seconds from the start, by which the tests and then the timings must have ended.
-TESTS_END, TIMINGS_END = 330, 580
+TESTS_END, TIMINGS_END = 330, 550
 START = time.monotonic()
 
 
@@ -131,6 +131,9 @@ def compare(command: Path, names: list[str], backends: list[str]) -> bool:
     )
     is_complete = True
     for name in names:
+        if time.monotonic() - START > TIMINGS_END:
+            print(f"Out of time at `{name}`.")
+            return False
         row = ROWS[name]
         theirs = time_torch(row)
         torch.cuda.empty_cache()

@@ -49,12 +49,16 @@ impl Backend for StandIn {
 }
 
 /// It is strict, since passing CUDA over is no fallback.
-fn default_order() -> Device {
-    let [cuda, wgpu] = ["cuda", "wgpu"].map(|name| {
-        let cpu = CpuBackend::new();
-        Arc::new(StandIn(Description { name, is_host: false, ..cpu.describe().clone() }, cpu))
+fn cuda_before(other: &'static str) -> Device {
+    let [cuda, other] = ["cuda", other].map(|name| {
+        let (cpu, is_host) = (CpuBackend::new(), name == "cpu");
+        Arc::new(StandIn(Description { name, is_host, ..cpu.describe().clone() }, cpu))
     });
-    Device::new(wgpu, &[], false).preferring(cuda).strict()
+    Device::new(other, &[], false).preferring(cuda).strict()
+}
+
+fn default_order() -> Device {
+    cuda_before("wgpu")
 }
 
 fn ones(length: usize) -> Result<Node> {
@@ -115,16 +119,18 @@ fn only_a_large_input_holds_a_plan_on_the_other_gpu() -> Result<()> {
 
 #[test]
 fn cuda_stands_aside_once_its_results_keep_leaving_it() -> Result<()> {
-    let device = default_order();
-    for backend in ["cuda", "cuda", "cuda", "cuda", "wgpu", "wgpu"] {
-        let twos = doubled(&ones(LARGE)?)?;
-        assert_runs_on(&device, &[&twos], backend);
-        let sum = total(&twos)?;
-        assert_runs_on(&device, &[&sum], "wgpu");
-        assert_eq!(
-            block_on(sum.storage().unwrap().read())?.bytes()[..4],
-            (2 * LARGE as i32).to_le_bytes()
-        );
+    for other in ["wgpu", "cpu"] {
+        let device = cuda_before(other);
+        for backend in ["cuda", "cuda", "cuda", "cuda", other, other] {
+            let twos = doubled(&ones(LARGE)?)?;
+            assert_runs_on(&device, &[&twos], backend);
+            let sum = total(&twos)?;
+            assert_runs_on(&device, &[&sum], other);
+            assert_eq!(
+                block_on(sum.storage().unwrap().read())?.bytes()[..4],
+                (2 * LARGE as i32).to_le_bytes()
+            );
+        }
     }
     let shared_with_a_renderer = default_order();
     shared_with_a_renderer.withdraw_preferred();

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 use smallvec::SmallVec;
 
 use super::Storage;
-use super::executable::{Executable, Segment, place, refusal};
+use super::executable::{Executable, place, refusal};
 use super::explain::Explanation;
 use super::preferred::Preferred;
 use super::run::{Outputs, launch};
@@ -152,9 +152,7 @@ impl Device {
         outputs: Outputs,
     ) {
         if let Some(preferred) = &self.0.preferred
-            && executable.segments.iter().any(|Segment { backend, .. }| {
-                !backend.describe().is_host && !Arc::ptr_eq(backend, &preferred.backend)
-            })
+            && executable.segments.iter().any(|it| !Arc::ptr_eq(&it.backend, &preferred.backend))
         {
             preferred.note_use_elsewhere(&inputs);
         }

@@ -51,13 +51,13 @@ impl Preferred {
             })
         };
         if self.is_withdrawn() {
-            Some("this device's results are used on another GPU backend")
+            Some("this device's results are used on another backend")
         } else {
             inputs.iter().any(is_elsewhere).then_some("a large input is on another GPU backend")
         }
     }
 
-    /// Notes that a plan with these inputs runs on another GPU backend.
+    /// Notes that a plan with these inputs runs on another backend.
     pub fn note_use_elsewhere(&self, inputs: &[Arc<Storage>]) {
         let is_only_here = |input: &Arc<Storage>| {
             input.is_large_and(LARGE_BYTES, |copies| {
