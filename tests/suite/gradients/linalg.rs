@@ -155,7 +155,10 @@ fn smooth_functions_have_gradients_at_singular_and_repeated_values() {
 
 on_every_device!(
     fn the_gradient_of_a_singular_determinant_is_exact() {
-        let slope = |a: Tensor| values(&grad(|a: Tensor| det(&a).sum(..))(a));
+        let slope = |a: Tensor| {
+            let slope = grad(|a: Tensor| det(&a).sum(..))(a).to_vec::<f32>().unwrap();
+            Vec::from_iter(slope.into_iter().map(f64::from))
+        };
         let small = slope(Tensor::from([[1.0f32, 2.0], [2.0, 4.0]]) / 1048576.0);
         let small = Vec::from_iter(small.iter().map(|value| value * 1048576.0));
         assert_near("small", &small, &[4.0, -2.0, -2.0, 1.0], 1e-6);
