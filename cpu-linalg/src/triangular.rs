@@ -96,7 +96,10 @@ fn substitute<T: Element>((l, conj): Factor<T>, is_unit: bool, b: MatMut<T>) {
             let mut rest = solved[row];
             for (at, known) in solved[..row].iter().enumerate() {
                 let factor = entry(row, at);
-                (0..LANES).for_each(|lane| rest[lane] -= factor * known[lane]);
+                // A plain loop, since an iterator's method may be left outside the SIMD function.
+                for lane in 0..LANES {
+                    rest[lane] -= factor * known[lane];
+                }
             }
             let inverse = if is_unit { T::one() } else { entry(row, row).recip() };
             solved[row] = if is_unit { rest } else { rest.map(|value| value * inverse) };
