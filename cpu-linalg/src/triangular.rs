@@ -96,7 +96,7 @@ fn substitute<T: Element>((l, conj): Factor<T>, is_unit: bool, b: MatMut<T>) {
             let mut rest = solved[row];
             for (at, known) in solved[..row].iter().enumerate() {
                 let factor = entry(row, at);
-                // A plain loop, since an iterator's method may be left outside the SIMD function.
+                #[allow(clippy::needless_range_loop, reason = "`for_each` may stay outside SIMD")]
                 for lane in 0..LANES {
                     rest[lane] -= factor * known[lane];
                 }
