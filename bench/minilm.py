@@ -1,20 +1,21 @@
 """Runs all-MiniLM-L6-v2 through `warpweft run` and checks it against ONNX Runtime.
 
-Usage: python bench/minilm.py PATH_TO_WARPWEFT [BACKEND ...]
+Usage: python bench/minilm.py PATH_TO_WARPWEFT [BACKEND ...] [--time]
 """
 
-import argparse
-import json
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
+from onnx_checks import (
+    largest_error,
+    parse_arguments,
+    print_times,
+    run_warpweft,
+    verdict,
+)
 
 TOLERANCE = 1e-4
 MIN_QUANTISED_COSINE = 0.99
@@ -40,21 +41,6 @@ def random_tokens(batch: int, length: int) -> Tokens:
     }
 
 
-def run_warpweft(
-    command: str, model: str, tokens: Tokens, *flags: str
-) -> tuple[dict[str, Any], NDArray[np.float32]]:
-    """The command's JSON report, and the model's output."""
-    with tempfile.TemporaryDirectory() as folder:
-        inputs, output = Path(folder, "in.npz"), Path(folder, "out.npz")
-        np.savez(inputs, allow_pickle=False, **tokens)
-        files = ["--inputs", str(inputs), "--output", str(output)]
-        report = subprocess.check_output(
-            [command, "run", model, *files, "--strict", "--json", *flags]
-        )
-        with np.load(output) as outputs:
-            return json.loads(report), outputs["last_hidden_state"]
-
-
 def quantised_agrees(command: str, backend: str) -> bool:
     """One rounding that differs spreads to the rest, so only the embeddings can be compared."""
     model, tokens = model_path(is_quantised=True), random_tokens(2, 65)
@@ -65,16 +51,11 @@ def quantised_agrees(command: str, backend: str) -> bool:
     norms = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
     cosine = np.min(np.sum(ours * theirs, axis=1) / norms)
     passed = bool(cosine >= MIN_QUANTISED_COSINE)
-    print(f"{'ok  ' if passed else 'FAIL'} {backend:<4} quantised, cosine {cosine:.4f}")
-    return passed
+    return verdict(passed, backend, f"quantised, cosine {cosine:.4f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command")
-    parser.add_argument("backends", nargs="*", default=["cpu", "wgpu"])
-    arguments = parser.parse_args()
-
+    arguments = parse_arguments(__doc__)
     model = model_path()
     session = onnxruntime.InferenceSession(model)
     failures = 0
@@ -85,18 +66,18 @@ def main() -> None:
             report, output = run_warpweft(
                 arguments.command, model, tokens, "--backend", backend
             )
-            same_shape = output.shape == expected.shape
-            error = np.abs(output - expected).max() if same_shape else np.inf
-            dispatches = report["dispatches"]
+            error, dispatches = largest_error(output, expected), report["dispatches"]
             few_enough = (batch, length) != (1, 128) or dispatches <= MAX_DISPATCHES
-            passed = error <= TOLERANCE and few_enough
-            failures += not passed
-            print(
-                f"{'ok  ' if passed else 'FAIL'} {backend:<4} {batch} x {length:<3}"
-                f" largest error {error:.1e}, {dispatches} dispatches"
+            details = f"largest error {error:.1e}, {dispatches} dispatches"
+            failures += not verdict(
+                error <= TOLERANCE and few_enough,
+                backend,
+                f"{batch} x {length:<3} {details}",
             )
     for backend in arguments.backends:
         failures += not quantised_agrees(arguments.command, backend)
+    if arguments.time:
+        print_times(arguments.command, model, random_tokens(1, 128))
     sys.exit(1 if failures else 0)
 
 
