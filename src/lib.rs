@@ -43,6 +43,8 @@ mod ops;
 mod per_axis;
 mod pixels;
 pub mod random;
+#[cfg(feature = "safetensors")]
+pub mod safetensors;
 mod scope;
 pub mod signal;
 pub mod sparse;

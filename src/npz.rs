@@ -25,7 +25,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 #[cfg(not(target_arch = "wasm32"))]
 use crate::files::disk;
 use crate::files::npy::{self, Encoded};
-use crate::files::{Source, recognise};
+use crate::files::{Source, TELLING_BYTES, buffer_for, owned, recognise};
 use crate::{Error, ErrorKind, Result, Tensor, eval};
 
 const FORMAT: &str = "an .npz archive";
@@ -84,17 +84,11 @@ pub fn to_bytes(
         let room = members.iter().fold(MEMBER_OVERHEAD, |room, (name, member)| {
             room.saturating_add(member.length()).saturating_add(2 * name.len() + MEMBER_OVERHEAD)
         });
-        let mut bytes = npy::buffer_for(room)?;
+        let mut bytes = buffer_for(room)?;
         write(Cursor::new(&mut bytes), &members, CompressionMethod::Stored)
             .map_err(|error| Source::in_memory(FORMAT).failed(error))?;
         Ok(bytes)
     }
-}
-
-fn owned(
-    tensors: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
-) -> Vec<(String, Tensor)> {
-    tensors.into_iter().map(|(name, x)| (name.as_ref().into(), x.borrow().clone())).collect()
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -160,7 +154,8 @@ fn blame(source: &Source, error: ZipError) -> Error {
 
 fn open<R: Read + Seek>(mut reader: R, length: u64, source: &Source) -> Result<ZipArchive<R>> {
     let mut start = Vec::new();
-    reader.by_ref().take(8).read_to_end(&mut start).map_err(|error| source.failed(error))?;
+    let read = reader.by_ref().take(TELLING_BYTES).read_to_end(&mut start);
+    read.map_err(|error| source.failed(error))?;
     if !start.starts_with(b"PK") {
         return Err(source.invalid(recognise(&start).unwrap_or("it is not a zip archive")));
     }

@@ -5,7 +5,7 @@
 
 use std::io::Read;
 
-use super::{Source, recognise};
+use super::{Source, TELLING_BYTES, recognise};
 use crate::{DType, ErrorKind, Result, Shape};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -38,6 +38,7 @@ impl Header {
             }
             Some(_) => return Err(source.invalid("it is truncated")),
             None => {
+                reader.take(TELLING_BYTES).read_to_end(&mut bytes).map_err(failed)?;
                 let reason = recognise(&bytes).unwrap_or("it does not start with \\x93NUMPY");
                 return Err(source.invalid(reason));
             }

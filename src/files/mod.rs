@@ -9,7 +9,7 @@ pub(crate) mod npy;
 use std::fmt::Display;
 use std::io;
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// The bytes being read or written, as an error names them.
 pub(crate) struct Source {
@@ -43,6 +43,24 @@ impl Source {
     }
 }
 
+/// An empty buffer with room for `bytes`.
+pub(crate) fn buffer_for(bytes: usize) -> Result<Vec<u8>> {
+    let mut buffer = Vec::new();
+    let too_large = |_| ErrorKind::OutOfMemory { backend: "cpu", bytes: bytes as u64 };
+    buffer.try_reserve_exact(bytes).map_err(too_large)?;
+    Ok(buffer)
+}
+
+#[cfg(any(feature = "npz", feature = "safetensors"))]
+pub(crate) fn owned(
+    tensors: impl IntoIterator<Item = (impl AsRef<str>, impl std::borrow::Borrow<crate::Tensor>)>,
+) -> Vec<(String, crate::Tensor)> {
+    tensors.into_iter().map(|(name, x)| (name.as_ref().into(), x.borrow().clone())).collect()
+}
+
+/// How much of a file [`recognise`] looks at.
+pub(crate) const TELLING_BYTES: u64 = 10;
+
 /// What a file that starts with these bytes is, if it is one that gets mixed up with others.
 pub(crate) fn recognise(start: &[u8]) -> Option<&'static str> {
     match start {
@@ -52,6 +70,9 @@ pub(crate) fn recognise(start: &[u8]) -> Option<&'static str> {
         }
         _ if start.starts_with(header::MAGIC) => {
             Some("it is a .npy file, which is read with `Tensor::load`")
+        }
+        [_, _, _, ..=5, 0, 0, 0, 0, b'{', b'"', ..] => {
+            Some("it is a .safetensors file, which is read with `safetensors::load`")
         }
         _ if start.starts_with(b"version ") => Some("it looks like a Git LFS pointer to the file"),
         _ => None,

@@ -4,10 +4,10 @@ use std::io::{self, Read, Write};
 #[cfg(not(target_arch = "wasm32"))]
 use std::path::Path;
 
-use super::Source;
 use super::header::{self, Header};
 use super::host::HostArray;
-use crate::{ErrorKind, Result, Shape, Tensor};
+use super::{Source, buffer_for};
+use crate::{Result, Shape, Tensor};
 
 pub(crate) const FORMAT: &str = "a .npy file";
 
@@ -68,14 +68,6 @@ impl Encoded {
         writer.write_all(&self.header)?;
         writer.write_all(self.values.bytes())
     }
-}
-
-/// An empty buffer with room for `bytes`.
-pub(crate) fn buffer_for(bytes: usize) -> Result<Vec<u8>> {
-    let mut buffer = Vec::new();
-    let too_large = |_| ErrorKind::OutOfMemory { backend: "cpu", bytes: bytes as u64 };
-    buffer.try_reserve_exact(bytes).map_err(too_large)?;
-    Ok(buffer)
 }
 
 impl Tensor {

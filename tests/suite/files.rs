@@ -7,21 +7,21 @@ use warpweft::{DType, ErrorKind, Result, Tensor, npz, with_device};
 
 use crate::support::{assert_exact, check_all, fresh_device};
 
-fn fixture(name: &str) -> PathBuf {
+pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/files").join(name)
 }
 
-fn contents(name: &str) -> Vec<u8> {
+pub fn contents(name: &str) -> Vec<u8> {
     fs::read(fixture(name)).unwrap()
 }
 
-fn names_in(folder: &Path) -> Vec<String> {
+pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
 #[track_caller]
-fn assert_malformed<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
+pub fn assert_malformed<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
     let error = result.unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Format { .. }), "{error}");
     assert!(error.to_string().contains(cause), "{cause:?} is not in {error}");

@@ -40,6 +40,7 @@ mod quantile;
 mod random;
 mod random_graphs;
 mod reference;
+mod safetensors;
 mod scan;
 mod scatter;
 mod sets;

@@ -106,7 +106,7 @@ fn a_copy_is_taken_at_the_call() {
         queue.write_buffer(&source, 0, &[7; 8]);
         assert_exact("bytes", &bytes, &[0u8, 2, 255]);
         assert_exact("booleans", &flags.astype(DType::I32), &[0, 1, 1]);
-        assert_eq!(Tensor::from_gpu_buffer(&source, 8, [0], DType::F32).to_vec::<f32>()?, []);
+        assert_eq!(Tensor::from_gpu_buffer(&source, 8, [0], DType::F32).to_vec::<f32>()?, [0.0; 0]);
         Ok(())
     });
 }
