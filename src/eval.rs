@@ -20,7 +20,7 @@ pub(crate) fn device_for(node: Option<&Node>) -> Result<runtime::Device> {
 
 /// Enqueues one plan for each device that `nodes` are pinned to.
 pub(crate) fn evaluate(nodes: &[&Node]) -> Result<()> {
-    while let Some(first) = nodes.iter().find(|node| node.storage().is_none()) {
+    while let Some(first) = nodes.iter().find(|node| !node.is_stored()) {
         let together: SmallVec<[&Node; 4]> =
             nodes.iter().copied().filter(|node| node.device() == first.device()).collect();
         device_for(Some(first))?.evaluate(&together)?;
@@ -30,7 +30,9 @@ pub(crate) fn evaluate(nodes: &[&Node]) -> Result<()> {
 
 /// The storage of a node, which is evaluated if need be.
 pub(crate) fn storage_of(node: &Node) -> Result<Arc<Storage>> {
-    evaluate(&[node])?;
+    if !node.is_stored() {
+        device_for(Some(node))?.evaluate(&[node])?;
+    }
     Ok(node.storage().expect("an evaluated node has storage"))
 }
 
@@ -76,8 +78,7 @@ pub fn eval(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<()> {
 /// ```
 pub fn explain(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<Explanation> {
     with_nodes(tensors, |nodes| {
-        let pending: Vec<&Node> =
-            nodes.iter().copied().filter(|node| node.storage().is_none()).collect();
+        let pending: Vec<&Node> = nodes.iter().copied().filter(|node| !node.is_stored()).collect();
         let plan = device_for(pending.first().copied())?.explain(&Snapshot::of(&pending)?)?;
         Ok(plan.with_bands(nodes.iter().map(|node| node.band())))
     })

@@ -74,6 +74,8 @@ pub struct Budget {
     pub parameter_bytes: usize,
     /// Graph nodes fused into one kernel. Each lowers to a few values.
     pub instructions: usize,
+    /// A value between steps that is over twice this size is made in slabs of it, if it can be.
+    pub slab_bytes: u64,
 }
 
 /// What a backend is and what it can take.

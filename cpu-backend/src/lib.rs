@@ -68,7 +68,13 @@ impl CpuBackend {
             ),
             details: vec![("simd", simd.into()), ("threads", count.to_string())],
             is_host: true,
-            budget: Budget { bindings: 64, parameter_bytes: 1 << 16, instructions: 512 },
+            budget: Budget {
+                bindings: 64,
+                parameter_bytes: 1 << 16,
+                instructions: 512,
+                // A slab and the next step's stay in the last cache, yet are work for many threads.
+                slab_bytes: 4 << 20,
+            },
         };
         let machine = Machine { threads, pool: Arc::default() };
         CpuBackend { description, level, machine, dispatches: AtomicU64::new(0) }

@@ -65,6 +65,8 @@ impl Target {
             // Each word is a member of one struct, which may have 1,023.
             parameter_bytes: 3072,
             instructions: 192,
+            // Small slabs would leave a GPU idle, so only what hardly fits is cut.
+            slab_bytes: self.binding_bytes.min(1 << 30) / 2,
         }
     }
 }

@@ -47,6 +47,7 @@ mod sets;
 #[cfg(feature = "wgpu")]
 mod sharing;
 mod signal;
+mod slabs;
 mod sort;
 mod sparse;
 mod special;

@@ -72,7 +72,12 @@ impl Node {
         Node::constant_on(self.device().cloned(), value, shape, dtype)
     }
 
-    fn elementwise(op: Op, inputs: &[&Node], dtype: DType, folded: Option<Number>) -> Result<Node> {
+    fn elementwise<const N: usize>(
+        op: Op,
+        inputs: [&Node; N],
+        dtype: DType,
+        folded: Option<Number>,
+    ) -> Result<Node> {
         let shape = inputs[0].shape().clone();
         debug_assert!(inputs.iter().all(|input| *input.shape() == shape));
         match folded {
@@ -80,7 +85,12 @@ impl Node {
                 let pinned = inputs.iter().find(|input| input.device().is_some());
                 Ok(pinned.unwrap_or(&inputs[0]).constant_like(value, shape, dtype))
             }
-            None => Node::derived(op, inputs.iter().copied().cloned().collect(), shape, dtype, &[]),
+            None => {
+                // Pushing is several times as quick as collecting.
+                let mut owned = super::Inputs::new();
+                inputs.iter().for_each(|&input| owned.push(input.clone()));
+                Node::derived(op, owned, shape, dtype, &[])
+            }
         }
     }
 
@@ -88,7 +98,7 @@ impl Node {
     pub fn unary(&self, op: UnaryOp) -> Result<Node> {
         let dtype = if op == UnaryOp::IsNan { DType::Bool } else { self.dtype() };
         let folded = self.as_scalar().and_then(|a| a.fold_unary(op));
-        Node::elementwise(Op::Unary(op), &[self], dtype, folded)
+        Node::elementwise(Op::Unary(op), [self], dtype, folded)
     }
 
     /// Applies `op` to two nodes of one shape and one type, for which it is defined.
@@ -96,7 +106,7 @@ impl Node {
         debug_assert_eq!(self.dtype(), other.dtype());
         let dtype = if op.is_comparison() { DType::Bool } else { self.dtype() };
         let folded = self.as_scalar().and_then(|a| a.fold_binary(op, other.as_scalar()?));
-        Node::elementwise(Op::Binary(op), &[self, other], dtype, folded)
+        Node::elementwise(Op::Binary(op), [self, other], dtype, folded)
     }
 
     /// Chooses by these booleans between two nodes of their shape and of one type.
@@ -107,9 +117,7 @@ impl Node {
             None if on_true.dtype().is_complex() => {
                 Node::from_parts(|part| self.select(&on_true.part(part)?, &on_false.part(part)?))
             }
-            None => {
-                Node::elementwise(Op::Select, &[self, on_true, on_false], on_true.dtype(), None)
-            }
+            None => Node::elementwise(Op::Select, [self, on_true, on_false], on_true.dtype(), None),
         }
     }
 
@@ -122,7 +130,7 @@ impl Node {
         } else if self.dtype().is_complex() && dtype == DType::Bool {
             return self.part(0)?.cast(dtype)?.binary(BinaryOp::Or, &self.part(1)?.cast(dtype)?);
         }
-        Node::elementwise(Op::Cast, &[self], dtype, self.as_scalar())
+        Node::elementwise(Op::Cast, [self], dtype, self.as_scalar())
     }
 
     /// Reads the bits as `dtype`. Both types are numeric and of one size.
@@ -130,7 +138,7 @@ impl Node {
         if dtype == self.dtype() || (dtype.is_integer() && self.dtype().is_integer()) {
             return self.cast(dtype);
         }
-        Node::elementwise(Op::Bitcast, &[self], dtype, None)
+        Node::elementwise(Op::Bitcast, [self], dtype, None)
     }
 
     /// Where `layout`, over `dims`, finds its elements: behind this node if it is

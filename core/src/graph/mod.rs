@@ -12,12 +12,14 @@ mod factor;
 mod snapshot;
 mod structure;
 mod tape;
+mod walk;
 
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use smallvec::SmallVec;
 
-pub(crate) use snapshot::{Entry, Leaf};
+pub(crate) use snapshot::{Entry, Leaf, Leaves, Scalars};
 pub use snapshot::{Graph, Snapshot};
 pub use tape::{Mark, Step, Taped, replay};
 
@@ -125,8 +127,6 @@ struct Recipe {
     op: Op,
     inputs: Inputs,
     backlog: Backlog,
-    /// How many plans have computed this node without storing it.
-    planned: u8,
 }
 
 /// A value in the graph.
@@ -140,6 +140,8 @@ struct Inner {
     trace: u64,
     device: Option<Device>,
     state: Mutex<State>,
+    /// How many plans have computed it without storing it.
+    planned: AtomicU8,
     structure: OnceLock<Box<Structure>>,
 }
 
@@ -147,11 +149,17 @@ impl Node {
     fn source(shape: Shape, dtype: DType, device: Option<Device>, state: State) -> Node {
         let trace = if let State::Placeholder(trace) = state { trace } else { 0 };
         let state = if shape.size() == 0 { State::Stored(Storage::empty()) } else { state };
-        let (state, structure) = (Mutex::new(state), OnceLock::new());
-        Node(Arc::new(Inner { shape, dtype, trace, device, state, structure }))
+        Node::new(shape, dtype, trace, device, state)
+    }
+
+    #[inline]
+    fn new(shape: Shape, dtype: DType, trace: u64, device: Option<Device>, state: State) -> Node {
+        let (state, planned, structure) = (Mutex::new(state), AtomicU8::new(0), OnceLock::new());
+        Node(Arc::new(Inner { shape, dtype, trace, device, state, planned, structure }))
     }
 
     /// An op's result. It inherits the device that `pinned_like`, or else an input, is pinned to.
+    #[inline]
     fn derived(
         op: Op,
         inputs: Inputs,
@@ -159,10 +167,12 @@ impl Node {
         dtype: DType,
         pinned_like: &[&Node],
     ) -> Result<Node> {
-        let device = pinned_like.iter().copied().chain(&inputs).find_map(Node::device).cloned();
+        let pinned = pinned_like.iter().find_map(|node| node.device());
+        let device = pinned.or_else(|| inputs.iter().find_map(Node::device)).cloned();
         Self::derived_on(device, op, inputs, shape, dtype)
     }
 
+    #[inline]
     fn derived_on(
         device: Option<Device>,
         op: Op,
@@ -187,9 +197,8 @@ impl Node {
         let trace = inputs.iter().fold(0, |highest, input| input.0.trace.max(highest));
         let backlog = Backlog::above(&inputs);
         let known = Structure::of(&op, &inputs, &shape, dtype);
-        let state = Mutex::new(State::Pending(Recipe { op, inputs, backlog, planned: 0 }));
-        let structure = OnceLock::new();
-        Node(Arc::new(Inner { shape, dtype, trace, device, state, structure })).known_as(known)
+        let state = State::Pending(Recipe { op, inputs, backlog });
+        Node::new(shape, dtype, trace, device, state).known_as(known)
     }
 
     /// The length of each axis.
@@ -225,6 +234,15 @@ impl Node {
         }
     }
 
+    /// Whether it has been evaluated.
+    pub fn is_stored(&self) -> bool {
+        matches!(*lock(&self.0.state), State::Stored(_))
+    }
+
+    fn times_planned(&self) -> u8 {
+        self.0.planned.load(Ordering::Relaxed)
+    }
+
     /// The number that it holds everywhere, if it is a real constant.
     pub fn as_scalar(&self) -> Option<Number> {
         match *lock(&self.0.state) {
@@ -249,10 +267,10 @@ impl Node {
 }
 
 impl Inner {
-    fn take_inputs(&mut self) -> Inputs {
+    fn inputs(&mut self) -> Option<&mut Inputs> {
         match self.state.get_mut() {
-            Ok(State::Pending(recipe)) => std::mem::take(&mut recipe.inputs),
-            _ => Inputs::new(),
+            Ok(State::Pending(recipe)) => Some(&mut recipe.inputs),
+            _ => None,
         }
     }
 }
@@ -260,10 +278,10 @@ impl Inner {
 /// Iterative, so that a long chain cannot overflow the stack.
 impl Drop for Inner {
     fn drop(&mut self) {
-        let mut orphans = self.take_inputs();
+        let Some(orphans) = self.inputs() else { return };
         while let Some(node) = orphans.pop() {
-            if let Some(mut inner) = Arc::into_inner(node.0) {
-                orphans.append(&mut inner.take_inputs());
+            if let Some(inputs) = Arc::into_inner(node.0).as_mut().and_then(Inner::inputs) {
+                orphans.append(inputs);
             }
         }
     }

@@ -4,15 +4,16 @@
 //! scalars that it refers to are kept beside it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::backlog::MAX_UNASKED_BYTES;
-use super::{Inputs, Node, Op, State};
+use super::walk::Walk;
+use super::{Node, Op};
 use crate::routine::Routine;
 use crate::runtime::Storage;
-use crate::{DType, ErrorKind, Result, Shape, lock};
+use crate::{DType, Result, Shape};
 
 /// Values of up to this many elements may always be kept for reuse.
 const ALWAYS_WORTH_KEEPING: u64 = 1 << 20;
@@ -44,29 +45,18 @@ pub(crate) enum Leaf {
     Argument(usize),
 }
 
+pub(crate) type Leaves = SmallVec<[Leaf; 4]>;
+/// The bits of each [`Op::Scalar`].
+pub(crate) type Scalars = SmallVec<[u64; 4]>;
+
 /// A [`Graph`] and the values that it runs on.
 pub struct Snapshot {
     /// The structure.
     pub graph: Graph,
-    pub(crate) leaves: Vec<Leaf>,
-    pub(crate) scalars: Vec<u64>,
+    pub(crate) leaves: Leaves,
+    pub(crate) scalars: Scalars,
     /// For each entry, its node and how many earlier plans computed it.
     pub(crate) nodes: Vec<(Node, u8)>,
-}
-
-struct Walk<'a> {
-    snapshot: Snapshot,
-    /// Entries by the address of their node, and inputs also by that of their storage.
-    known: FxHashMap<usize, usize>,
-    /// Nodes that share another's entry, held so that their addresses stay theirs.
-    aliases: Vec<Node>,
-    twins: FxHashMap<u64, usize>,
-    arguments: Option<&'a [Node]>,
-}
-
-enum Visit {
-    Enter(Node),
-    Leave(Node, Op, Inputs, u8),
 }
 
 impl Snapshot {
@@ -80,19 +70,7 @@ impl Snapshot {
         outputs: &[&Node],
         arguments: Option<&[Node]>,
     ) -> Result<Snapshot> {
-        let graph = Graph { entries: Vec::with_capacity(12), outputs: SmallVec::new() };
-        let mut walk = Walk {
-            snapshot: Snapshot {
-                graph,
-                leaves: Vec::new(),
-                scalars: Vec::new(),
-                nodes: Vec::with_capacity(12),
-            },
-            known: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher),
-            aliases: Vec::new(),
-            twins: FxHashMap::default(),
-            arguments,
-        };
+        let mut walk = Walk::new(arguments);
         for &output in outputs {
             let mut id = walk.visit(output)?;
             // Another thread has stored it meanwhile, or it is an argument.
@@ -195,80 +173,10 @@ impl Snapshot {
 
     /// Notes that a plan is about to compute these nodes.
     pub(crate) fn mark_planned(&self) {
-        for ((node, _), entry) in self.nodes.iter().zip(&self.graph.entries) {
-            if !entry.operands.is_empty()
-                && let State::Pending(recipe) = &mut *lock(&node.0.state)
-            {
-                recipe.planned = recipe.planned.saturating_add(1);
+        for ((node, planned), entry) in self.nodes.iter().zip(&self.graph.entries) {
+            if !entry.operands.is_empty() {
+                node.0.planned.store(planned.saturating_add(1), Ordering::Relaxed);
             }
         }
-    }
-}
-
-impl Walk<'_> {
-    fn visit(&mut self, root: &Node) -> Result<usize> {
-        let mut stack = SmallVec::<[Visit; 8]>::new();
-        stack.push(Visit::Enter(root.clone()));
-        while let Some(visit) = stack.pop() {
-            match visit {
-                Visit::Enter(node) if self.known.contains_key(&node.address()) => {}
-                Visit::Enter(node) => match &*lock(&node.0.state) {
-                    State::Pending(recipe) => {
-                        let (op, inputs) = (recipe.op.clone(), recipe.inputs.clone());
-                        stack.push(Visit::Leave(node.clone(), op, inputs, recipe.planned));
-                        stack.extend(recipe.inputs.iter().rev().cloned().map(Visit::Enter));
-                    }
-                    State::Scalar(number) => {
-                        self.add_scalar(&node, number.register_bits(node.dtype()))
-                    }
-                    State::Stored(storage) => self.add_data(&node, storage),
-                    State::Placeholder(_) => {
-                        let mut arguments = self.arguments.into_iter().flatten();
-                        let position =
-                            arguments.position(|argument| argument.address() == node.address());
-                        self.add_input(&node, Leaf::Argument(position.ok_or(ErrorKind::Traced)?));
-                    }
-                },
-                Visit::Leave(node, op, inputs, planned) => {
-                    let operands =
-                        inputs.iter().map(|input| self.known[&input.address()]).collect();
-                    self.add(node, op, operands, planned);
-                }
-            }
-        }
-        Ok(self.known[&root.address()])
-    }
-
-    fn add(&mut self, node: Node, op: Op, operands: SmallVec<[usize; 3]>, planned: u8) {
-        let entries = &mut self.snapshot.graph.entries;
-        self.known.insert(node.address(), entries.len());
-        entries.push(Entry { op, shape: node.shape().clone(), dtype: node.dtype(), operands });
-        self.snapshot.nodes.push((node, planned));
-    }
-
-    fn add_scalar(&mut self, node: &Node, bits: u64) {
-        let slot = self.snapshot.scalars.len();
-        self.snapshot.scalars.push(bits);
-        let twin = *self.twins.entry(bits).or_insert(slot);
-        self.add(node.clone(), Op::Scalar { slot, twin }, SmallVec::new(), 0);
-    }
-
-    /// Reshapes of one array share its storage, and so take one binding.
-    fn add_data(&mut self, node: &Node, storage: &Arc<Storage>) {
-        let next = self.snapshot.graph.entries.len();
-        let id = *self.known.entry(Arc::as_ptr(storage).addr()).or_insert(next);
-        if id == next {
-            self.add_input(node, Leaf::Stored(storage.clone()));
-        } else {
-            self.known.insert(node.address(), id);
-            self.aliases.push(node.clone());
-        }
-    }
-
-    fn add_input(&mut self, node: &Node, leaf: Leaf) {
-        let constant = self.arguments.is_some() && matches!(leaf, Leaf::Stored(_));
-        let index = self.snapshot.leaves.len();
-        self.snapshot.leaves.push(leaf);
-        self.add(node.clone(), Op::Input { index, constant }, SmallVec::new(), 0);
     }
 }

@@ -37,7 +37,7 @@ struct Lowering<'a> {
     inputs: Vec<EntryId>,
 }
 
-pub(super) fn binding(entry: &Entry) -> Binding {
+fn binding(entry: &Entry) -> Binding {
     Binding { dtype: entry.dtype.real(), len: entry.shape.size() * entry.dtype.extent() as u64 }
 }
 
@@ -104,7 +104,7 @@ fn call(analysis: &Analysis, id: EntryId, routine: &Routine) -> Task {
 }
 
 /// Where `item` is in `list`, to which it is added if need be.
-fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+pub(super) fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
     list.iter().position(|known| *known == item).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1

@@ -1,7 +1,8 @@
 //! Turns a [`Graph`] into a [`Plan`]: steps in running order, and their buffers.
 //!
 //! `analyse` shares common subexpressions and estimates costs, `fuse` decides
-//! which kernel computes each value, and `lower` writes the kernels out.
+//! which kernel computes each value, and `lower` writes the kernels out. `slabs`
+//! then cuts up the steps around a huge value.
 //!
 //! A plan is plain data and holds no device handle, so tests can print and
 //! compare it. Shapes were checked when each node was built.
@@ -11,6 +12,7 @@ mod fuse;
 mod grid;
 mod group;
 mod lower;
+mod slabs;
 #[cfg(test)]
 mod tests;
 
@@ -45,8 +47,8 @@ pub struct Task {
     pub step: Step,
     /// A buffer for each of the kernel's inputs.
     pub reads: Vec<BufferId>,
-    /// A buffer for each of its outputs. The pieces of a concatenation are
-    /// neighbouring tasks whose first output is the same.
+    /// A buffer for each of its outputs. Several tasks may write one buffer: the
+    /// pieces of a concatenation do, and the slabs of a step.
     pub writes: Vec<BufferId>,
     /// Those of `reads` that the output may take the place of.
     pub may_overwrite: Vec<BufferId>,
@@ -80,7 +82,7 @@ impl Plan {
             let mut oversized =
                 groups.iter().zip(&kernels).filter(|(_, k)| !fits(&k.step, budget)).peekable();
             if attempt == 4 || oversized.peek().is_none() {
-                return Plan::assemble(&analysis, kernels);
+                return Plan::assemble(&analysis, slabs::cut(&analysis, kernels, budget));
             }
             for (group, _) in oversized {
                 // Cutting after the reductions stores one value a row, where a cut
@@ -103,16 +105,13 @@ impl Plan {
         let mut buffers = Vec::new();
         let mut ids = FxHashMap::default();
         for (position, task) in tasks.iter_mut().enumerate() {
-            for id in task.reads.iter_mut().chain(&mut task.writes) {
+            let bindings = task.step.inputs().iter().chain(task.step.outputs());
+            for (id, &binding) in task.reads.iter_mut().chain(&mut task.writes).zip(bindings) {
                 let entry = &analysis.entries[*id];
                 *id = *ids.entry(*id).or_insert_with(|| {
                     let input =
                         if let Op::Input { index, .. } = entry.op { Some(index) } else { None };
-                    buffers.push(BufferInfo {
-                        binding: lower::binding(entry),
-                        input,
-                        last_use: None,
-                    });
+                    buffers.push(BufferInfo { binding, input, last_use: None });
                     buffers.len() - 1
                 });
                 buffers[*id].last_use = Some(position);

@@ -11,7 +11,7 @@ use super::preferred::Preferred;
 use super::run::{Outputs, launch};
 use crate::backend::Backend;
 use crate::cache::BoundedCache;
-use crate::graph::{Graph, Leaf, Node, Snapshot};
+use crate::graph::{Graph, Leaf, Node, Scalars, Snapshot};
 use crate::plan::Plan;
 use crate::{Result, lock};
 
@@ -20,8 +20,8 @@ pub(super) const PLAN_CACHE_NODES: usize = 1 << 15;
 /// The nodes that a plan counts for beyond its own, so that few tiny ones fill the cache too.
 const PLAN_OVERHEAD_NODES: usize = 64;
 
-pub(super) fn cache_weight(graph: &Graph) -> usize {
-    graph.entries.len() + PLAN_OVERHEAD_NODES
+pub(super) fn cache_weight(graph: &Graph, executable: Option<&Executable>) -> usize {
+    graph.entries.len().max(executable.map_or(0, |it| it.plan.tasks.len())) + PLAN_OVERHEAD_NODES
 }
 
 /// The data among `leaves`.
@@ -108,7 +108,7 @@ impl Device {
 
     /// Enqueues the work that `nodes` need, as one plan. Then each has storage.
     pub fn evaluate(&self, nodes: &[&Node]) -> Result<()> {
-        let pending = || nodes.iter().copied().filter(|node| node.storage().is_none());
+        let pending = || nodes.iter().copied().filter(|node| !node.is_stored());
         let mut outputs: SmallVec<[&Node; 4]> = pending().collect();
         if outputs.is_empty() {
             return Ok(());
@@ -148,7 +148,7 @@ impl Device {
         &self,
         executable: Arc<Executable>,
         inputs: Vec<Arc<Storage>>,
-        scalars: Vec<u64>,
+        scalars: Scalars,
         outputs: Outputs,
     ) {
         if let Some(preferred) = &self.0.preferred
@@ -190,7 +190,8 @@ impl Device {
             self.0.first_fallback.call_once(warn);
         }
         let executable = Arc::new(Executable::new(plan, &placements)?);
-        lock(&self.0.plans).insert(graph.clone(), executable.clone(), cache_weight(graph));
+        let weight = cache_weight(graph, Some(&executable));
+        lock(&self.0.plans).insert(graph.clone(), executable.clone(), weight);
         Ok(executable)
     }
 

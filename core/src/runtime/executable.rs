@@ -16,11 +16,11 @@ pub(super) struct Placement {
     pub declined: Vec<(&'static str, String)>,
 }
 
-/// Puts each step on the first backend that accepts it. The pieces of a
-/// concatenation write one buffer, so they stay together.
+/// Puts each step on the first backend that accepts it. Those that write one buffer
+/// stay together, with all that lie between them.
 pub(super) fn place(plan: &Plan, backends: &[Arc<dyn Backend>]) -> Result<Vec<Placement>> {
     let mut placements = Vec::with_capacity(plan.tasks.len());
-    'tasks: for tasks in plan.tasks.chunk_by(|a, b| a.writes[0] == b.writes[0]) {
+    'tasks: for tasks in inseparable(plan) {
         let mut declined = Vec::new();
         for backend in backends {
             match tasks.iter().try_for_each(|task| backend.accept(&task.step)) {
@@ -36,6 +36,20 @@ pub(super) fn place(plan: &Plan, backends: &[Arc<dyn Backend>]) -> Result<Vec<Pl
         return Err(ErrorKind::Unrunnable { backend, step, reason }.into());
     }
     Ok(placements)
+}
+
+/// The plan's tasks, in the shortest stretches that hold all the writers of a buffer.
+fn inseparable(plan: &Plan) -> impl Iterator<Item = &[Task]> {
+    let mut last_writers = vec![0; plan.buffers.len()];
+    for (position, task) in plan.tasks.iter().enumerate() {
+        task.writes.iter().for_each(|&id| last_writers[id] = position);
+    }
+    let (mut position, mut end) = (0, 0);
+    plan.tasks.split_inclusive(move |task| {
+        end = task.writes.iter().fold(end, |end, &id| last_writers[id].max(end));
+        position += 1;
+        position > end
+    })
 }
 
 pub(super) fn refusal(task: &Task, (backend, reason): &(&'static str, String)) -> crate::Error {

@@ -89,7 +89,8 @@ impl Preferred {
             let warn = |error: &_| tracing::warn!("a plan moves on from {name}: {error}");
             Executable::new(plan, &placements).inspect_err(warn).ok().map(Arc::new)
         });
-        lock(&self.plans).insert(graph.clone(), executable.clone(), cache_weight(graph));
+        let weight = cache_weight(graph, executable.as_deref());
+        lock(&self.plans).insert(graph.clone(), executable.clone(), weight);
         executable
     }
 }

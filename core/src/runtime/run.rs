@@ -10,6 +10,7 @@ use super::executable::{Executable, Segment};
 use super::status::Status;
 use super::storage::{Copies, Storage};
 use crate::backend::{Backend, Batch, Buffer, Launch};
+use crate::graph::Scalars;
 use crate::plan::{BufferId, Task};
 use crate::{Error, ErrorKind, Result};
 
@@ -46,7 +47,7 @@ impl Drop for Outputs {
 pub(super) fn launch(
     executable: Arc<Executable>,
     inputs: Vec<Arc<Storage>>,
-    scalars: Vec<u64>,
+    scalars: Scalars,
     mut outputs: Outputs,
 ) {
     super::start(async move {

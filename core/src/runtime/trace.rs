@@ -6,14 +6,14 @@ use super::device::stored;
 use super::executable::Executable;
 use super::run::Outputs;
 use super::{Device, Explanation, Storage};
-use crate::graph::{Graph, Leaf, Node, Snapshot};
+use crate::graph::{Graph, Leaf, Leaves, Node, Scalars, Snapshot};
 use crate::{Band, DType, Result, Shape, lock};
 
 /// What a function does to arguments of one list of outlines.
 pub struct Trace {
     graph: Graph,
-    leaves: Vec<Leaf>,
-    scalars: Vec<u64>,
+    leaves: Leaves,
+    scalars: Scalars,
     results: Vec<Outcome>,
     /// The device that the function pinned its results to, if any.
     pinned: Option<Device>,
