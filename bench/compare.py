@@ -1,121 +1,137 @@
 """Times Warpweft's CPU backend beside NumPy, SciPy, JAX and ONNX Runtime.
 
-Usage: python bench/compare.py [NAME ...] [--rounds N]
-
-Each round times every contender once, in a process of its own, so that no idle
-thread pool spins beside another. A ratio is the fastest peer's median time
-divided by ours: above 1, Warpweft is ahead.
+It prints a table, and writes it with a chart and the raw times. A ratio is the
+fastest peer's median time divided by ours: above 1, Warpweft is ahead.
 """
 
 import argparse
 import json
 import os
+import platform
+import re
 import subprocess
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from multiprocessing import get_context
+import sys
+from contextlib import ExitStack
+from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 
-import minilm
-import numpy as np
-import onnxruntime
-from timing import median_ms, readable
+from chart import chart
+from contest import Contest
+from models import MODELS
+from programs import PROGRAMS
+from results import VARIANTS, Results, Timing, replace, report
+from timing import readable
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parent.parent
-SECONDS_PER_TURN = 1.0
-MODEL_RUNS = 40
-# Whether each is quantised.
-MODELS = {"minilm": False, "minilm-int8": True}
+TARGETS = {name: it.target for name, it in WORKLOADS.items()}
+TARGETS |= {name: it.target for name, it in MODELS.items()}
+TARGETS |= {name: it.target for name, it in PROGRAMS.items()}
+# A peer this many times slower than the fastest in the plain case sits out the variants.
+FAR_BEHIND = 12
 
 
-def peer_call(peer: str, name: str) -> Callable[[], object]:
-    """One call of a workload, which ends when its result is there."""
-    if peer == "ONNX Runtime":
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = os.cpu_count()
-        session = onnxruntime.InferenceSession(minilm.model_path(MODELS[name]), options)
-        return partial(session.run, None, minilm.random_tokens(1, 128))
-    workload = WORKLOADS[name]
-    inputs = workload.random_inputs()
-    if peer == workload.eager_peer:
-        return partial(workload.compute, np, *inputs)
-
-    import jax  # Here, so that its threads exist only in its own turn.
-
-    compiled = jax.jit(partial(workload.compute, jax.numpy))
-    arrays = jax.device_put(inputs)
-    finish = float if workload.read_back else jax.block_until_ready
-    return lambda: finish(compiled(*arrays))
+def describe_machine() -> str:
+    details = Path("/proc/cpuinfo")
+    found = details.exists() and re.search(r"model name\s*: (.*)", details.read_text())
+    processor = found[1] if found else platform.processor()
+    peers = ["NumPy", "SciPy", "JAX", "ONNXRuntime"]
+    versions = ", ".join(f"{peer} {version(peer)}" for peer in peers)
+    return f"{processor}, {os.cpu_count()} cores; {versions}."
 
 
-def time_peer(peer: str, name: str) -> float:
-    call = peer_call(peer, name)
-    median_ms(call, SECONDS_PER_TURN / 4)
-    return median_ms(call, SECONDS_PER_TURN)
-
-
-def time_warpweft(command: str, name: str) -> tuple[float, float]:
-    """The median and the first call's time."""
-    if name in MODELS:
-        flags = ["--backend", "cpu", "--repeat", str(MODEL_RUNS)]
-        tokens = minilm.random_tokens(1, 128)
-        report, _ = minilm.run_warpweft(
-            command, minilm.model_path(MODELS[name]), tokens, *flags
+def one_run(options: argparse.Namespace, results: Results) -> None:
+    def keep(timing: Timing) -> Timing:
+        results.timings.append(timing)
+        results.save(options.raw)
+        times = [f"{peer} {readable(timing.ms(peer))}" for peer in timing.peers_ms]
+        ours = f"{timing.ratio():.2f}, Warpweft {readable(timing.ms())}"
+        print(
+            f"{timing.name}, {timing.variant}: {ours}",
+            *times,
+            sep=", ",
+            file=sys.stderr,
         )
-    else:
-        arguments = [command, "bench", name, "--backend", "cpu", "--json"]
-        (report,) = json.loads(subprocess.check_output(arguments))["results"]
-    return report["median_ms"], report["first_ms"]
+        return timing
+
+    output = subprocess.check_output([options.command, "bench", "--peaks", "--json"])
+    results.peaks.append(json.loads(output))
+    threads = results.peaks[-1]["threads"]
+    with ExitStack() as stack:
+        contest = Contest(options.command, threads, options.rounds, options.turn, stack)
+        for name in options.names:
+            plain = keep(contest.time(name, "plain"))
+            limit = FAR_BEHIND * plain.ms(plain.fastest_peer())
+            rivals = [peer for peer in plain.peers_ms if plain.ms(peer) < limit]
+            for variant in [] if name in MODELS else options.variants:
+                keep(contest.time(name, variant, rivals))
 
 
-def compare(command: str, name: str, rounds: int) -> str:
-    """A row of the table."""
-    peers = ["ONNX Runtime"] if name in MODELS else [WORKLOADS[name].eager_peer, "JAX"]
-    theirs: dict[str, list[float]] = {peer: [] for peer in peers}
-    turns = []
-    for _ in range(rounds):
-        turns.append(time_warpweft(command, name))
-        for peer in peers:
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                theirs[peer].append(process.submit(time_peer, peer, name).result())
-    ours, firsts = zip(*turns, strict=True)
-    fastest = min(peers, key=lambda peer: median(theirs[peer]))
-    ratios = [peer / own for peer, own in zip(theirs[fastest], ours, strict=True)]
-    cells = [
-        f"`{name}`",
-        readable(median(ours)),
-        readable(median(firsts)),
-        f"{fastest}, {readable(median(theirs[fastest]))}",
-        f"**{median(theirs[fastest]) / median(ours):.2f}**",
-        f"{min(ratios):.2f} to {max(ratios):.2f}",
-    ]
-    return f"| {' | '.join(cells)} |"
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
 
 
-def main() -> None:
-    known = [*WORKLOADS, *MODELS]
+def parse_options() -> argparse.Namespace:
+    variants = [variant for variant in VARIANTS if variant != "plain"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--command", help="a built `warpweft`; by default one is built")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(known):
-        parser.error(f"unknown workloads {sorted(unknown)}; there are {known}")
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=", ".join(TARGETS))
+    add("--variants", nargs="*", choices=variants, help="by default, all five")
+    add("--runs", type=positive, help="with new processes (3, or 1 with --variants)")
+    add("--rounds", type=positive, help="turns in a run (7, or 3 with --variants)")
+    add("--turn", type=positive, default=120, metavar="MS", help="a turn's length")
+    add("--command", help="a built `warpweft`; by default one is built")
+    add("--burn", action="store_true", help="also time wgpu beside burn")
+    add(
+        "--output",
+        type=Path,
+        metavar="STEM",
+        help="of the .md, .svg and .json files (target/bench/cpu, or variants)",
+    )
+    add("--redraw", action="store_true", help="time nothing, and read the .json file")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(TARGETS):
+        parser.error(f"unknown workloads {sorted(unknown)}; there are {list(TARGETS)}")
+    is_plain = options.variants is None
+    options.variants = [] if is_plain else options.variants or variants
+    options.names = options.names or list(TARGETS if is_plain else WORKLOADS)
+    options.runs = options.runs or (3 if is_plain else 1)
+    options.rounds = options.rounds or (7 if is_plain else 3)
+    stem = options.output or ROOT / "target/bench" / ("cpu" if is_plain else "variants")
+    options.table, options.chart, options.raw = (
+        Path(f"{stem}.{suffix}") for suffix in ("md", "svg", "json")
+    )
+    if options.redraw and not options.raw.is_file():
+        parser.error(f"there is no {options.raw} to draw")
+    return options
 
+
+def measure(options: argparse.Namespace) -> Results:
     # These would hold OpenBLAS to an older processor's kernels.
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
-    if arguments.command is None:
-        subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
-    command = arguments.command or str(ROOT / "target/release/warpweft")
+    options.raw.parent.mkdir(parents=True, exist_ok=True)
+    results = Results(describe_machine(), TARGETS)
+    for _ in range(options.runs):
+        one_run(options, results)
+    return results
 
-    print("| Workload | Warpweft | First call | Fastest peer | Ratio | By round |")
-    print("|---|---|---|---|---|---|")
-    for name in arguments.names or known:
-        print(compare(command, name, arguments.rounds), flush=True)
+
+def main() -> None:
+    options = parse_options()
+    if options.command is None and (options.burn or not options.redraw):
+        subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
+        options.command = str(ROOT / "target/release/warpweft")
+    results = Results.load(options.raw) if options.redraw else measure(options)
+    tables = report(results)
+    replace(options.table, tables)
+    replace(options.chart, chart(results))
+    print(tables, flush=True)
+    if options.burn:
+        script = Path(__file__).with_name("burn.py")
+        subprocess.run([sys.executable, script, options.command], check=True)
 
 
 if __name__ == "__main__":

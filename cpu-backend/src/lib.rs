@@ -10,6 +10,8 @@ mod loops;
 mod math;
 mod matmul;
 mod memory;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod peak;
 mod routines;
 mod simd;
 mod step;

@@ -1,4 +1,4 @@
-//! Repeatable random inputs for the demo and the benchmarks.
+//! Repeatable random inputs for the demo.
 
 use std::ops::Range;
 

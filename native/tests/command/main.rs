@@ -126,6 +126,7 @@ fn bad_input_names_its_cause_and_leaves_no_file() {
         ("show a.npy --png out.png", 1, "cannot draw the shape [3]"),
         ("verify .", 1, "model.onnx"),
         ("bench fastest", 2, "black-scholes"),
+        ("bench --scale nan", 2, "from 0.01 to 64"),
     ] {
         let outcome = folder.run(arguments);
         assert_eq!(
@@ -203,6 +204,16 @@ fn bench_reports_the_workloads_asked_for() {
     assert_eq!(results.as_array().unwrap().len(), 1);
     assert_eq!([&results[0]["name"], &results[0]["backend"]], ["tiny", "cpu"]);
     assert!(results[0]["median_ms"].is_f64());
+}
+
+#[test]
+fn bench_finds_every_variant_and_program_right() {
+    let names = "black-scholes softmax n-body heat glm sgemm lower-dense cgemm cholesky fft sort \
+                 cumsum tiny k-means life cosine standardise rolling-mean";
+    for flags in ["--odd --f64", "--transposed"] {
+        let report = Folder::new().json(&format!("bench {names} --time 0 --scale 0.01 {flags}"));
+        assert_eq!(report["results"].as_array().unwrap().len(), names.split_whitespace().count());
+    }
 }
 
 #[test]

@@ -1,0 +1,103 @@
+"""What runs in a peer's process, which holds one workload at a time."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from models import MODELS
+from programs import PROGRAMS
+from timing import median_ms, wait_until_idle
+from workloads import WORKLOADS, Array, Form, Module
+
+Call = Callable[[], Any]
+# The first line that `warpweft bench --turns` prints.
+Description = dict[str, Any]
+
+ARRAY_WORKLOADS = WORKLOADS | PROGRAMS
+VIEWS: dict[str, Callable[[Array], Array]] = {
+    "whole": lambda x: x,
+    "transpose": lambda x: x.T,
+    "column": lambda x: x[:, 0],
+}
+# Of the largest value. It finds a different computation, and lets sums drift in f32.
+TOLERANCE = 2e-3
+
+calls: list[Call] = []
+
+
+def through_views(form: Form, views: list[str], xp: Module) -> Form:
+    if set(views) == {"whole"}:
+        return partial(form, xp)
+    return lambda *stored: form(
+        xp, *(VIEWS[view](x) for view, x in zip(views, stored, strict=True))
+    )
+
+
+def array_calls(peer: str, name: str, description: Description) -> list[Call]:
+    workload = ARRAY_WORKLOADS[name]
+    stored = [np.load(it["path"]) for it in description["inputs"]]
+    views = [it["view"] for it in description["inputs"]]
+    if peer != "JAX":
+        forms = workload.forms[peer]
+        return [partial(through_views(form, views, np), *stored) for form in forms]
+
+    import jax  # Here, so that its threads exist only in its own process.
+
+    jax.config.update("jax_enable_x64", stored[0].real.dtype == np.float64)
+    arrays = jax.block_until_ready(jax.device_put(stored))
+    finish = float if workload.read_back else jax.block_until_ready
+
+    def compiled(form: Form) -> Call:
+        function = jax.jit(through_views(form, views, jax.numpy))
+        function.lower(*arrays).compile()
+        return lambda: finish(function(*arrays))
+
+    return [compiled(form) for form in workload.forms[peer]]
+
+
+def model_call(name: str, threads: int) -> Call:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(MODELS[name].path(), options)
+    return partial(session.run, None, MODELS[name].inputs())
+
+
+def check(label: str, result: Any, expected: list[list[list[float]]]) -> None:
+    """Holds a peer to the reference that Warpweft was checked against."""
+    outputs = result if isinstance(result, tuple) else (result,)
+    for output, samples in zip(outputs, expected, strict=True):
+        values = np.ascontiguousarray(output).ravel()
+        positions, right = np.transpose(samples)
+        error = values.view(values.real.dtype)[positions.astype(int)] - right
+        if not abs(error).max() <= TOLERANCE * abs(right).max():
+            raise ValueError(f"{label} is wrong by {abs(error).max()}")
+
+
+def prepare(
+    peer: str, name: str, threads: int, description: Description
+) -> list[float]:
+    """Sets up each form and calls it once. It returns the times of those calls."""
+    calls.clear()
+    if name in MODELS:
+        calls.append(model_call(name, threads))
+    else:
+        calls.extend(array_calls(peer, name, description))
+    times = []
+    for form, call in enumerate(calls):
+        start = time.perf_counter()
+        result = call()
+        times.append((time.perf_counter() - start) * 1e3)
+        if name not in MODELS:
+            check(f"{peer}'s form {form} of {name}", result, description["expected"])
+    wait_until_idle()
+    return times
+
+
+def take_turns(forms: list[int], turn_ms: int) -> list[float]:
+    times = [median_ms(calls[form], turn_ms / 1e3, least=1) for form in forms]
+    wait_until_idle()
+    return times
