@@ -56,9 +56,8 @@ def one_run(options: argparse.Namespace, results: Results) -> None:
 
     output = subprocess.check_output([options.command, "bench", "--peaks", "--json"])
     results.peaks.append(json.loads(output))
-    threads = results.peaks[-1]["threads"]
     with ExitStack() as stack:
-        contest = Contest(options.command, threads, options.rounds, options.turn, stack)
+        contest = Contest(options.command, options.rounds, options.turn, stack)
         for name in options.names:
             plain = keep(contest.time(name, "plain"))
             limit = FAR_BEHIND * plain.ms(plain.fastest_peer())

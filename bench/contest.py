@@ -24,8 +24,8 @@ from results import VARIANTS, Timing
 
 # After the first round, a form that is this many times slower than the best drops out.
 OUTRUN = 1.6
-# A first call that takes this long is a fair time, and is not repeated unless it leads.
-LONG_CALL_MS = 150
+# One takes no turn at all if its rough time is over this, and twice as far behind.
+SLOW_MS = 100
 
 Turn = Callable[[int], float]
 
@@ -77,7 +77,6 @@ class Contest:
     """One run: its peers' processes last until `stack` closes."""
 
     command: str
-    threads: int
     rounds: int
     turn_ms: int
     stack: ExitStack
@@ -105,16 +104,16 @@ class Contest:
                     turns = array_turns(self.command, name, variant, inputs)
                     description, turn = stack.enter_context(turns)
                     rivals = rivals or list(ARRAY_WORKLOADS[name].forms)
-                firsts = {
-                    (peer, form): first_ms
+                rough = {
+                    (peer, form): ms
                     for peer in rivals
-                    for form, first_ms in enumerate(
+                    for form, ms in enumerate(
                         self.process_of(peer)
-                        .submit(peers.prepare, peer, name, self.threads, description)
+                        .submit(peers.prepare, peer, name, description)
                         .result()
                     )
                 }
-            ours, theirs = self.alternate(turn, firsts)
+            ours, theirs = self.alternate(turn, rough)
         return Timing(
             name=name,
             variant=variant,
@@ -126,14 +125,12 @@ class Contest:
         )
 
     def alternate(
-        self, turn: Turn, firsts: dict[tuple[str, int], float]
+        self, turn: Turn, rough: dict[tuple[str, int], float]
     ) -> tuple[list[float], dict[str, list[float]]]:
         """The median of each of our turns, and of those of each peer's best form."""
-        hopeless = max(LONG_CALL_MS, 3 * min(firsts.values()))
-        running = [entry for entry, first_ms in firsts.items() if first_ms < hopeless]
-        times = {
-            entry: [] if entry in running else [ms] for entry, ms in firsts.items()
-        }
+        hopeless = max(SLOW_MS, 2 * OUTRUN * min(rough.values()))
+        running = [entry for entry, ms in rough.items() if ms < hopeless]
+        times = {entry: [] if entry in running else [ms] for entry, ms in rough.items()}
         ours = []
         for _ in range(self.rounds):
             ours.append(turn(self.turn_ms))

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import minilm
+import resnet
+from onnx_checks import Inputs
 
 
 @dataclass(frozen=True)
 class Model:
     target: float
     path: Callable[[], str]
-    inputs: Callable[[], dict[str, Any]]
+    inputs: Callable[[], Inputs]
     # The multiply-adds of its products, where they are in f32.
     operations: int | None
 
@@ -23,4 +24,7 @@ MINILM_OPERATIONS = 6 * 128 * 384 * (4 * 384 + 2 * 1536 + 2 * 128)
 MODELS = {
     "minilm": Model(1.0, minilm.model_path, TOKENS, MINILM_OPERATIONS),
     "minilm-int8": Model(1.0, partial(minilm.model_path, True), TOKENS, None),
+    "resnet50": Model(
+        0.7, resnet.model_path, partial(resnet.random_images, 1), resnet.MULTIPLY_ADDS
+    ),
 }

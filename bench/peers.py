@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from models import MODELS
+from onnx_checks import onnx_runtime
 from programs import PROGRAMS
 from timing import median_ms, wait_until_idle
 from workloads import WORKLOADS, Array, Form, Module
@@ -23,6 +24,8 @@ VIEWS: dict[str, Callable[[Array], Array]] = {
 }
 # Of the largest value. It finds a different computation, and lets sums drift in f32.
 TOLERANCE = 2e-3
+# A first call that takes this long was not slowed much by being the first.
+LONG_CALL_MS = 700
 
 calls: list[Call] = []
 
@@ -57,15 +60,6 @@ def array_calls(peer: str, name: str, description: Description) -> list[Call]:
     return [compiled(form) for form in workload.forms[peer]]
 
 
-def model_call(name: str, threads: int) -> Call:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(MODELS[name].path(), options)
-    return partial(session.run, None, MODELS[name].inputs())
-
-
 def check(label: str, result: Any, expected: list[list[list[float]]]) -> None:
     """Holds a peer to the reference that Warpweft was checked against."""
     outputs = result if isinstance(result, tuple) else (result,)
@@ -77,13 +71,12 @@ def check(label: str, result: Any, expected: list[list[list[float]]]) -> None:
             raise ValueError(f"{label} is wrong by {abs(error).max()}")
 
 
-def prepare(
-    peer: str, name: str, threads: int, description: Description
-) -> list[float]:
-    """Sets up each form and calls it once. It returns the times of those calls."""
+def prepare(peer: str, name: str, description: Description) -> list[float]:
+    """Sets up each form and checks it. It returns a rough time for each."""
     calls.clear()
     if name in MODELS:
-        calls.append(model_call(name, threads))
+        session = onnx_runtime(MODELS[name].path())
+        calls.append(partial(session.run, None, MODELS[name].inputs()))
     else:
         calls.extend(array_calls(peer, name, description))
     times = []
@@ -91,6 +84,8 @@ def prepare(
         start = time.perf_counter()
         result = call()
         times.append((time.perf_counter() - start) * 1e3)
+        if times[-1] < LONG_CALL_MS:
+            times[-1] = min(times[-1], median_ms(call, 0, least=1))
         if name not in MODELS:
             check(f"{peer}'s form {form} of {name}", result, description["expected"])
     wait_until_idle()

@@ -163,12 +163,12 @@ def variants_table(results: Results) -> str:
         text = f"{ours:.1f} / {theirs:.1f} ({row.ratio():.2f})"
         return f"**{text} cliff**" if ours > max(CLIFF, theirs) else text
 
-    rows = (
+    lines = (
         [f"`{name}`", *(cell(rows.get(name), plain) for rows in variants.values())]
         for name, plain in results.rows().items()
         if any(name in rows for rows in variants.values())
     )
-    return markdown(["Workload", *variants], rows)
+    return markdown(["Workload", *variants], lines)
 
 
 def report(results: Results) -> str:
