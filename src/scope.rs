@@ -13,29 +13,58 @@ thread_local! {
     static OUTERMOST: Cell<Option<Site>> = const { Cell::new(None) };
 }
 
-/// Closes the outermost scope, also when unwinding.
-struct Outermost;
+/// An open scope. It closes when it is dropped, also in unwinding.
+///
+/// Its methods are not generic, so that each of the hundreds of ops adds only its own body.
+struct Scope {
+    is_outermost: bool,
+}
 
-impl Drop for Outermost {
+impl Scope {
+    fn at(site: Site) -> Scope {
+        let is_outermost = OUTERMOST.get().is_none();
+        if is_outermost {
+            OUTERMOST.set(Some(site));
+        }
+        Scope { is_outermost }
+    }
+
+    #[track_caller]
+    fn of(name: &'static str) -> Scope {
+        Scope::at(site_of(name))
+    }
+
+    /// Closes it, and gives its site if it was the outermost.
+    fn close(self) -> Option<Site> {
+        self.is_outermost.then(current_site)
+    }
+
+    fn finish(self, result: Result<Node>) -> Tensor {
+        match self.close() {
+            Some(site) => finish(result, site),
+            None => Tensor::new(result),
+        }
+    }
+}
+
+impl Drop for Scope {
     fn drop(&mut self) {
-        OUTERMOST.set(None);
+        if self.is_outermost {
+            OUTERMOST.set(None);
+        }
     }
 }
 
 /// Runs the body of an op that is a composition of others.
 #[track_caller]
 pub(crate) fn op(name: &'static str, body: impl FnOnce() -> Tensor) -> Tensor {
-    try_op(name, || body().into_node())
+    Scope::of(name).finish(body().into_node())
 }
 
 /// Runs the body of an op that checks its arguments or makes nodes itself.
 #[track_caller]
 pub(crate) fn try_op(name: &'static str, body: impl FnOnce() -> Result<Node>) -> Tensor {
-    if OUTERMOST.get().is_some() {
-        return Tensor::new(body());
-    }
-    let site = site_of(name);
-    finish(within(site, body), site)
+    Scope::of(name).finish(body())
 }
 
 /// Runs the body of an op with several results. If it fails, each carries the error.
@@ -56,11 +85,10 @@ pub(crate) fn try_list<List: AsMut<[Tensor]>>(
     name: &'static str,
     body: impl FnOnce() -> Result<List>,
 ) -> Result<List> {
-    if OUTERMOST.get().is_some() {
-        return body();
-    }
-    let site = site_of(name);
-    let mut results = within(site, body).map_err(|error| site.blame(error))?;
+    let scope = Scope::of(name);
+    let results = body();
+    let Some(site) = scope.close() else { return results };
+    let mut results = results.map_err(|error| site.blame(error))?;
     for result in results.as_mut() {
         *result = finish(result.node().cloned(), site);
         result.node()?;
@@ -70,10 +98,7 @@ pub(crate) fn try_list<List: AsMut<[Tensor]>>(
 
 /// Runs `body` with `site` as the outermost call, unless there is one already.
 pub(crate) fn within<T>(site: Site, body: impl FnOnce() -> T) -> T {
-    let _outermost = OUTERMOST.get().is_none().then(|| {
-        OUTERMOST.set(Some(site));
-        Outermost
-    });
+    let _scope = Scope::at(site);
     body()
 }
 
