@@ -9,9 +9,9 @@ use crate::emitter::{Emitter, Scratch};
 use crate::grid::Grid;
 use crate::{Dispatch, Job, Target, WORKGROUP, matmul, support};
 
-const GEOMETRY: &str = include_str!("../wgsl/convolution/geometry.wgsl");
-const OPERANDS: &str = include_str!("../wgsl/convolution/operands.wgsl");
-const DIRECT: &str = include_str!("../wgsl/convolution/direct.wgsl");
+const GEOMETRY: &str = include_wgsl!("../wgsl/convolution/geometry.wgsl");
+const OPERANDS: &str = include_wgsl!("../wgsl/convolution/operands.wgsl");
+const DIRECT: &str = include_wgsl!("../wgsl/convolution/direct.wgsl");
 
 /// With no more filters or columns than this, a tile would be mostly padding.
 const FEW: u64 = 16;

@@ -7,6 +7,9 @@
 //!
 //! This crate is internal: use `warpweft`, which re-exports what is stable.
 
+#[macro_use]
+mod text;
+
 mod arithmetic;
 mod code;
 mod convolution;
@@ -36,7 +39,7 @@ pub use lanes::Lanes;
 pub use parameters::Word;
 
 /// The render shader that paints packed pixels. Its header gives its contract.
-pub const PAINT: &str = include_str!("../wgsl/paint.wgsl");
+pub const PAINT: &str = include_wgsl!("../wgsl/paint.wgsl");
 
 /// Invocations in every workgroup, which is the most that WebGPU guarantees.
 pub const WORKGROUP: u64 = 256;

@@ -6,16 +6,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 const FILES: [&str; 10] = [
-    include_str!("../wgsl/library/float.wgsl"),
-    include_str!("../wgsl/library/exponential.wgsl"),
-    include_str!("../wgsl/library/logarithm.wgsl"),
-    include_str!("../wgsl/library/trigonometry.wgsl"),
-    include_str!("../wgsl/library/integer.wgsl"),
-    include_str!("../wgsl/library/integer64.wgsl"),
-    include_str!("../wgsl/library/narrow.wgsl"),
-    include_str!("../wgsl/library/float64.wgsl"),
-    include_str!("../wgsl/library/gather.wgsl"),
-    include_str!("../wgsl/library/random.wgsl"),
+    include_wgsl!("../wgsl/library/float.wgsl"),
+    include_wgsl!("../wgsl/library/exponential.wgsl"),
+    include_wgsl!("../wgsl/library/logarithm.wgsl"),
+    include_wgsl!("../wgsl/library/trigonometry.wgsl"),
+    include_wgsl!("../wgsl/library/integer.wgsl"),
+    include_wgsl!("../wgsl/library/integer64.wgsl"),
+    include_wgsl!("../wgsl/library/narrow.wgsl"),
+    include_wgsl!("../wgsl/library/float64.wgsl"),
+    include_wgsl!("../wgsl/library/gather.wgsl"),
+    include_wgsl!("../wgsl/library/random.wgsl"),
 ];
 
 struct Library {

@@ -9,10 +9,10 @@ use crate::emitter::{Emitter, Scratch};
 use crate::grid::Grid;
 use crate::{Dispatch, Job, Target, WORKGROUP, convolution, reduction, support};
 
-const TILES: &str = include_str!("../wgsl/matmul/tiles.wgsl");
-const OPERANDS: &str = include_str!("../wgsl/matmul/operands.wgsl");
-const DENSE: &str = include_str!("../wgsl/matmul/dense.wgsl");
-const BANDS: &str = include_str!("../wgsl/matmul/bands.wgsl");
+const TILES: &str = include_wgsl!("../wgsl/matmul/tiles.wgsl");
+const OPERANDS: &str = include_wgsl!("../wgsl/matmul/operands.wgsl");
+const DENSE: &str = include_wgsl!("../wgsl/matmul/dense.wgsl");
+const BANDS: &str = include_wgsl!("../wgsl/matmul/bands.wgsl");
 
 /// The side of the small tile, and the routine's step along k.
 const TILE: u64 = 64;

@@ -7,7 +7,7 @@ use crate::{Dispatch, Job, Shader, Slot, WORKGROUP, Word};
 pub fn generate(custom: &Custom, call: &Call) -> Result<Job, String> {
     let mut job = Job::default();
     if custom.is_zeroed {
-        let clear = job.shader(include_str!("../../wgsl/zeros.wgsl").to_owned(), 0, 1);
+        let clear = job.shader(include_wgsl!("../../wgsl/zeros.wgsl").to_owned(), 0, 1);
         let quads = call.output.bytes().div_ceil(16);
         job.dispatch(clear, quads.div_ceil(WORKGROUP), &[Slot::Output(0)], &[quads])?;
     }

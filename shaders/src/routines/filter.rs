@@ -9,8 +9,8 @@ use warpweft_core::routine::{Call, Filter, Lines};
 
 use crate::{Job, Slot, WORKGROUP, support};
 
-const CASCADE: &str = include_str!("../../wgsl/filter/cascade.wgsl");
-const PAIRS: &str = include_str!("../../wgsl/filter/pairs.wgsl");
+const CASCADE: &str = include_wgsl!("../../wgsl/filter/cascade.wgsl");
+const PAIRS: &str = include_wgsl!("../../wgsl/filter/pairs.wgsl");
 const COEFFICIENTS: Slot = Slot::Input(1);
 
 /// Samples in a chunk.
@@ -41,7 +41,7 @@ pub fn generate(filter: &Filter, call: &Call) -> Result<Job, String> {
     let mut job = Job::default();
     let cascade = format!("const SECTIONS = {sections}u;\nconst ORDER = {order}u;\n\n{CASCADE}");
     let shader =
-        job.shader(format!("{cascade}\n{}", include_str!("../../wgsl/filter/chunks.wgsl")), 3, 2);
+        job.shader(format!("{cascade}\n{}", include_wgsl!("../../wgsl/filter/chunks.wgsl")), 3, 2);
     let states = if chunks > 1 { outer * chunks * inner } else { 1 };
     let ends = job.scratch(states * delays * PAIR_BYTES);
     let initial = if has_state { Slot::Input(2) } else { COEFFICIENTS };
@@ -74,12 +74,12 @@ fn scan_states(
     let (needed, entries) = (chunks - 1, delays * delays);
     let levels = u64::from(needed.ilog2());
     let powers = job.scratch((levels + 1) * entries * PAIR_BYTES);
-    let transition = include_str!("../../wgsl/filter/transition.wgsl");
+    let transition = include_wgsl!("../../wgsl/filter/transition.wgsl");
     let transition = job.shader(format!("{cascade}\n{PAIRS}\n{transition}"), 1, 1);
     job.dispatch(transition, 1, &[COEFFICIENTS, powers], &[0, CHUNK])?;
 
     let sweep =
-        job.shader(format!("{PAIRS}\n{}", include_str!("../../wgsl/filter/sweep.wgsl")), 0, 2);
+        job.shader(format!("{PAIRS}\n{}", include_wgsl!("../../wgsl/filter/sweep.wgsl")), 0, 2);
     let upward = (0..levels).map(|level| (level, (2 << level) - 1, entries));
     let downward = (0..levels).rev().map(|level| (level, (3 << level) - 1, 0));
     for (level, first, squarers) in upward.chain(downward).filter(|&(_, first, _)| first < needed) {

@@ -23,6 +23,7 @@ pub fn generate(call: &Call) -> Result<Job, String> {
         Routine::Search(search) => sort::generate_search(search, call),
         Routine::Scatter(scatter) => scatter::generate(scatter, call),
         Routine::Fft(fft) => fft::generate(fft, call),
-        Routine::Linalg(linalg) => linalg::generate(linalg, call),
+        Routine::Linalg(linalg) if cfg!(feature = "linalg") => linalg::generate(linalg, call),
+        Routine::Linalg(_) => Err("this build has no linear algebra".to_owned()),
     }
 }

@@ -8,7 +8,7 @@ use crate::{Job, Slot, WORKGROUP};
 
 pub fn generate(nonzero: &Nonzero) -> Result<Job, String> {
     let (mut job, mask) = (Job::default(), Slot::Input(0));
-    let shader = job.shader(include_str!("../../wgsl/nonzero.wgsl").to_owned(), 2, 1);
+    let shader = job.shader(include_wgsl!("../../wgsl/nonzero.wgsl").to_owned(), 2, 1);
     let words = nonzero.length.div_ceil(4);
     let (counts, starts) = (job.scratch(4 * words), job.scratch(4 * words));
     let groups = words.div_ceil(WORKGROUP);

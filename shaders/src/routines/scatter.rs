@@ -8,13 +8,13 @@ use super::sort::{Items, add_sort};
 use crate::arithmetic::{binary, type_name};
 use crate::{Job, Slot, WORKGROUP, support};
 
-const PARAMETERS: &str = include_str!("../../wgsl/scatter/parameters.wgsl");
-const KEYS: &str = include_str!("../../wgsl/scatter/keys.wgsl");
-const CLEAR: &str = include_str!("../../wgsl/scatter/clear.wgsl");
-const COLLECT: &str = include_str!("../../wgsl/scatter/collect.wgsl");
-const RESOLVE: &str = include_str!("../../wgsl/scatter/resolve.wgsl");
-const ENDS: &str = include_str!("../../wgsl/scatter/ends.wgsl");
-const FOLD: &str = include_str!("../../wgsl/scatter/fold.wgsl");
+const PARAMETERS: &str = include_wgsl!("../../wgsl/scatter/parameters.wgsl");
+const KEYS: &str = include_wgsl!("../../wgsl/scatter/keys.wgsl");
+const CLEAR: &str = include_wgsl!("../../wgsl/scatter/clear.wgsl");
+const COLLECT: &str = include_wgsl!("../../wgsl/scatter/collect.wgsl");
+const RESOLVE: &str = include_wgsl!("../../wgsl/scatter/resolve.wgsl");
+const ENDS: &str = include_wgsl!("../../wgsl/scatter/ends.wgsl");
+const FOLD: &str = include_wgsl!("../../wgsl/scatter/fold.wgsl");
 
 const BASE: Slot = Slot::Input(0);
 const INDICES: Slot = Slot::Input(1);

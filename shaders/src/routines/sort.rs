@@ -8,17 +8,17 @@ use warpweft_core::routine::{Call, Order, Search, Sort, Sorted};
 
 use crate::{Job, Slot, WORKGROUP};
 
-const KEY_32: &str = include_str!("../../wgsl/sort/key32.wgsl");
-const KEY_64: &str = include_str!("../../wgsl/sort/key64.wgsl");
-const LONE_KEYS: &str = include_str!("../../wgsl/sort/lone_keys.wgsl");
-const PAIRS: &str = include_str!("../../wgsl/sort/pairs.wgsl");
-const MERGE_PATH: &str = include_str!("../../wgsl/sort/merge_path.wgsl");
-const TILE: &str = include_str!("../../wgsl/sort/tile.wgsl");
-const WINDOWS: &str = include_str!("../../wgsl/sort/windows.wgsl");
-const SORT_TILES: &str = include_str!("../../wgsl/sort/sort_tiles.wgsl");
-const FIND_SPLITS: &str = include_str!("../../wgsl/sort/find_splits.wgsl");
-const MERGE_RUNS: &str = include_str!("../../wgsl/sort/merge_runs.wgsl");
-const SEARCH: &str = include_str!("../../wgsl/sort/search.wgsl");
+const KEY_32: &str = include_wgsl!("../../wgsl/sort/key32.wgsl");
+const KEY_64: &str = include_wgsl!("../../wgsl/sort/key64.wgsl");
+const LONE_KEYS: &str = include_wgsl!("../../wgsl/sort/lone_keys.wgsl");
+const PAIRS: &str = include_wgsl!("../../wgsl/sort/pairs.wgsl");
+const MERGE_PATH: &str = include_wgsl!("../../wgsl/sort/merge_path.wgsl");
+const TILE: &str = include_wgsl!("../../wgsl/sort/tile.wgsl");
+const WINDOWS: &str = include_wgsl!("../../wgsl/sort/windows.wgsl");
+const SORT_TILES: &str = include_wgsl!("../../wgsl/sort/sort_tiles.wgsl");
+const FIND_SPLITS: &str = include_wgsl!("../../wgsl/sort/find_splits.wgsl");
+const MERGE_RUNS: &str = include_wgsl!("../../wgsl/sort/merge_runs.wgsl");
+const SEARCH: &str = include_wgsl!("../../wgsl/sort/search.wgsl");
 
 /// The items of a tile that one invocation merges.
 const EACH: u64 = 7;

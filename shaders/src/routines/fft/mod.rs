@@ -16,8 +16,8 @@ use crate::{Job, Slot, WORKGROUP};
 use factors::spans;
 use pass::{Passes, Sink, Source};
 
-const ROOTS: &str = include_str!("../../../wgsl/fft/roots.wgsl");
-const CHIRP: &str = include_str!("../../../wgsl/fft/chirp.wgsl");
+const ROOTS: &str = include_wgsl!("../../../wgsl/fft/roots.wgsl");
+const CHIRP: &str = include_wgsl!("../../../wgsl/fft/chirp.wgsl");
 const COMPLEX_BYTES: u64 = 8;
 /// The most in a buffer of partial results, unless the lines that share an outer index need more.
 const PARTIAL_BYTES: u64 = 32 << 20;

@@ -6,9 +6,9 @@ use super::factors::{LEAST_COLUMNS, TILE, packed_radices};
 use super::{COMPLEX_BYTES, ROOTS, float, unit_angle};
 use crate::{Job, Slot, WORKGROUP};
 
-const PASS: &str = include_str!("../../../wgsl/fft/pass.wgsl");
-const BUTTERFLIES: &str = include_str!("../../../wgsl/fft/butterflies.wgsl");
-const TABLE: &str = include_str!("../../../wgsl/fft/table.wgsl");
+const PASS: &str = include_wgsl!("../../../wgsl/fft/pass.wgsl");
+const BUTTERFLIES: &str = include_wgsl!("../../../wgsl/fft/butterflies.wgsl");
+const TABLE: &str = include_wgsl!("../../../wgsl/fft/table.wgsl");
 
 const REAL_SOURCE: &str =
     "alias Source = f32;\nfn widen(x: f32) -> vec2<f32> { return vec2(x, 0.0); }";

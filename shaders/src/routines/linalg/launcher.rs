@@ -10,7 +10,7 @@ use crate::{Job, Slot};
 
 macro_rules! wgsl {
     ($($name:literal),*) => {
-        &[$(include_str!(concat!("../../../wgsl/linalg/", $name, ".wgsl"))),*]
+        &[$(include_wgsl!(concat!("../../../wgsl/linalg/", $name, ".wgsl"))),*]
     };
 }
 

@@ -15,15 +15,15 @@ pub fn dtype_of(linalg: &Linalg, call: &Call) -> DType {
 /// A shader of `parts`, after the files in `wgsl/linalg/scalar` that declare `Real` and `Scalar`
 /// for `dtype`. Its parameters must have a member `zero`, which is 0.
 pub fn source(dtype: DType, parts: &[&str]) -> String {
-    let real = match dtype.real() {
+    let real: &[&str] = match dtype.real() {
         DType::F64 => {
-            concat!("enable wgpu_f64;\n\n", include_str!("../../../wgsl/linalg/scalar/double.wgsl"))
+            &["enable wgpu_f64;\n", include_wgsl!("../../../wgsl/linalg/scalar/double.wgsl")]
         }
-        _ => include_str!("../../../wgsl/linalg/scalar/single.wgsl"),
+        _ => &[include_wgsl!("../../../wgsl/linalg/scalar/single.wgsl")],
     };
     let scalar = match dtype.is_complex() {
-        true => include_str!("../../../wgsl/linalg/scalar/complex.wgsl"),
-        false => include_str!("../../../wgsl/linalg/scalar/real.wgsl"),
+        true => include_wgsl!("../../../wgsl/linalg/scalar/complex.wgsl"),
+        false => include_wgsl!("../../../wgsl/linalg/scalar/real.wgsl"),
     };
-    [&[real, scalar], parts].concat().join("\n")
+    [real, &[scalar], parts].concat().join("\n")
 }

@@ -29,15 +29,15 @@ pub fn write(scan: &Scan, items: u64) -> String {
     declare_buffers(&mut code, scan);
     declare_values(&mut code, scan);
     let mut files = vec![match scan.segmented {
-        true => include_str!("../../../wgsl/scan/segmented.wgsl"),
-        false => include_str!("../../../wgsl/scan/whole.wgsl"),
+        true => include_wgsl!("../../../wgsl/scan/segmented.wgsl"),
+        false => include_wgsl!("../../../wgsl/scan/whole.wgsl"),
     }];
     if is_scaled(scan) {
         declare_exponents(&mut code, scan.dtype);
-        files.push(include_str!("../../../wgsl/scan/factor.wgsl"));
+        files.push(include_wgsl!("../../../wgsl/scan/factor.wgsl"));
     }
     match scan.op {
-        ScanOp::Recurrence => files.push(include_str!("../../../wgsl/scan/recurrence.wgsl")),
+        ScanOp::Recurrence => files.push(include_wgsl!("../../../wgsl/scan/recurrence.wgsl")),
         _ => declare_part(&mut code, scan),
     }
     if scan.op == ScanOp::Recurrence && !is_scaled(scan) {
@@ -49,7 +49,7 @@ pub fn write(scan: &Scan, items: u64) -> String {
             fn from_factor(factor: Factor) -> Value {{ return factor; }}"
         );
     }
-    files.push(include_str!("../../../wgsl/scan/tiles.wgsl"));
+    files.push(include_wgsl!("../../../wgsl/scan/tiles.wgsl"));
     format!("{}\n{}", code.text(), files.join("\n"))
 }
 

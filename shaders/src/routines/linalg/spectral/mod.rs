@@ -7,7 +7,7 @@
 /// The text of files in `wgsl/linalg/spectral`.
 macro_rules! files {
     ($($name:expr),*) => {
-        &[$(include_str!(concat!("../../../../wgsl/linalg/spectral/", $name, ".wgsl"))),*]
+        &[$(include_wgsl!(concat!("../../../../wgsl/linalg/spectral/", $name, ".wgsl"))),*]
     };
 }
 
