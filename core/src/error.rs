@@ -14,8 +14,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// `Display` gives the op and the cause. `Debug` adds the caller's line, so it
 /// shows when `main` returns the error.
 #[derive(Clone)]
-pub struct Error {
-    kind: Arc<ErrorKind>,
+pub struct Error(Arc<Report>);
+
+/// It is behind one pointer, since every tensor and every `?` has room for an error.
+#[derive(Clone)]
+struct Report {
+    kind: ErrorKind,
     site: Option<Site>,
 }
 
@@ -120,24 +124,26 @@ fn named(matrix: Option<u64>) -> String {
 impl Error {
     /// The cause.
     pub fn kind(&self) -> &ErrorKind {
-        &self.kind
+        &self.0.kind
     }
 
     /// The op that the user called, if the error arose in one.
     pub fn op(&self) -> Option<&'static str> {
-        self.site.map(|site| site.op)
+        self.0.site.map(|site| site.op)
     }
 
     /// Where that op was called.
     pub fn location(&self) -> Option<&'static Location<'static>> {
-        self.site.map(|site| site.location)
+        self.0.site.map(|site| site.location)
     }
 }
 
 impl Site {
     /// Blames this call for `error`, unless an earlier call has the blame.
     pub fn blame(self, mut error: Error) -> Error {
-        error.site.get_or_insert(self);
+        if error.0.site.is_none() {
+            Arc::make_mut(&mut error.0).site = Some(self);
+        }
         error
     }
 }
@@ -145,15 +151,15 @@ impl Site {
 impl From<ErrorKind> for Error {
     #[cold]
     fn from(kind: ErrorKind) -> Self {
-        Error { kind: Arc::new(kind), site: None }
+        Error(Arc::new(Report { kind, site: None }))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.op() {
-            Some(op) => write!(f, "{op}: {}", self.kind),
-            None => self.kind.fmt(f),
+            Some(op) => write!(f, "{op}: {}", self.kind()),
+            None => self.kind().fmt(f),
         }
     }
 }

@@ -103,7 +103,7 @@ impl Access {
     pub(crate) fn covers(&self, grid: &[u64], size: u64) -> bool {
         let moving = self.strides.iter().map(|stride| stride.unsigned_abs()).zip(grid);
         let mut axes: SmallVec<[(u64, &u64); 6]> = moving.filter(|axis| axis.0 != 0).collect();
-        axes.sort_unstable();
+        crate::sort_axes(&mut axes, |&axis| axis);
         let covered = axes.iter().try_fold(1, |n, &(step, length)| (step == n).then(|| n * length));
         covered == Some(size)
     }

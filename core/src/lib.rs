@@ -28,7 +28,7 @@ pub use dtype::{DType, integer_range, refuse_complex};
 pub use error::{Error, ErrorKind, Result, Site};
 pub use number::Number;
 pub use primitive::{BinaryOp, ReduceOp, UnaryOp};
-pub use shape::{Dims, MAX_ELEMENTS, MAX_RANK, Shape, Strides, row_major};
+pub use shape::{Dims, MAX_ELEMENTS, MAX_RANK, Shape, Strides, row_major, sort_axes};
 
 /// Locks a mutex even if a thread panicked while holding it. No caller's code
 /// runs under Warpweft's locks, so the value is still whole.

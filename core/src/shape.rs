@@ -79,6 +79,17 @@ pub fn row_major(dims: &[usize]) -> Strides {
     strides
 }
 
+/// A stable sort by insertion, for lists with an item for each axis. The standard sorts add
+/// kilobytes of code for each caller, which a browser must download.
+pub fn sort_axes<T, Key: PartialOrd>(items: &mut [T], key: impl Fn(&T) -> Key) {
+    for mut at in 1..items.len() {
+        while at > 0 && key(&items[at]) < key(&items[at - 1]) {
+            items.swap(at - 1, at);
+            at -= 1;
+        }
+    }
+}
+
 impl Deref for Shape {
     type Target = [usize];
 

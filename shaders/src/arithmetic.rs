@@ -18,7 +18,7 @@ pub fn type_name(register: Register) -> &'static str {
 
 /// An operation's name, as the library spells it.
 pub fn op_name(op: impl std::fmt::Debug) -> String {
-    format!("{op:?}").to_lowercase()
+    format!("{op:?}").to_ascii_lowercase()
 }
 
 /// The library's function for `stem` on this type, if it has one.

@@ -26,7 +26,7 @@ fn plain(value: Number) -> String {
         Number::Bool(true) => "True".into(),
         Number::Bool(false) => "False".into(),
         Number::Int(value) => value.to_string(),
-        _ => value.to_f64().to_string().to_lowercase(),
+        _ => value.to_f64().to_string().to_ascii_lowercase(),
     }
 }
 

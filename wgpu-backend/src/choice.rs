@@ -76,7 +76,7 @@ async fn find(instance: &Instance, choice: &AdapterChoice) -> Result<Adapter, Ve
     let adapters = instance.enumerate_adapters(Backends::all()).await;
     let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
     let found = names.iter().enumerate().position(|(index, name)| match choice {
-        AdapterChoice::Name(part) => name.to_lowercase().contains(&part.to_lowercase()),
+        AdapterChoice::Name(part) => name.to_ascii_lowercase().contains(&part.to_ascii_lowercase()),
         _ => *choice == AdapterChoice::Index(index),
     });
     found.map(|position| adapters[position].clone()).ok_or(names)

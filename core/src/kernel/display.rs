@@ -55,7 +55,7 @@ impl fmt::Display for Fused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernel = &self.kernel;
         let at = |access: usize| &kernel.accesses[access];
-        let name = |op: &dyn fmt::Debug| format!("{op:?}").to_lowercase();
+        let name = |op: &dyn fmt::Debug| format!("{op:?}").to_ascii_lowercase();
         if let Some(Matmul { lhs, rhs, wanted, .. }) = &self.matmul {
             let bands = [("left has", lhs.band), ("right has", rhs.band), ("computes", *wanted)];
             for (role, band) in bands.into_iter().filter(|(_, band)| !band.is_full()) {

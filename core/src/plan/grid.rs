@@ -149,7 +149,7 @@ impl Grid {
             return false;
         }
         let mut order: SmallVec<[usize; 6]> = (0..strides.len()).collect();
-        order.sort_by_key(|&axis| -strides[axis]);
+        crate::sort_axes(&mut order, |&axis| -strides[axis]);
         self.lengths = order.iter().map(|&axis| self.lengths[axis]).collect();
         for access in &mut self.accesses {
             access.strides = order.iter().map(|&axis| access.strides[axis]).collect();

@@ -67,7 +67,7 @@ impl Scan {
 
 impl fmt::Display for Scan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "scan {} {}", format!("{:?}", self.op).to_lowercase(), self.lines)?;
+        write!(f, "scan {} {}", format!("{:?}", self.op).to_ascii_lowercase(), self.lines)?;
         let settings =
             [(self.exclusive, "exclusive"), (self.reverse, "reversed"), (self.segmented, "by key")];
         settings

@@ -58,7 +58,7 @@ impl Scatter {
 
 impl fmt::Display for Scatter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let op = format!("{:?}", self.op).to_lowercase();
+        let op = format!("{:?}", self.op).to_ascii_lowercase();
         write!(f, "scatter {op} of [{}] into {}", self.count, self.lines)
     }
 }
