@@ -43,8 +43,8 @@ pub type HostData = Arc<dyn HostBytes>;
 
 /// A backend's own memory, which it downcasts to its own type.
 pub trait DeviceBuffer: Any + Shareable {
-    /// Whether an elementwise step may write its one output over this buffer
-    /// while reading it. Asked only of a buffer with no other owner.
+    /// Whether a step may write its one output over this buffer while reading
+    /// it. Asked only of a buffer with no other owner.
     fn can_overwrite(&self) -> bool {
         false
     }
@@ -56,7 +56,12 @@ pub type Buffer = Arc<dyn DeviceBuffer>;
 
 /// A step made ready to run, which its backend downcasts to its own type. It
 /// lives as long as its plan, and several threads may launch it at once.
-pub trait PreparedStep: Any + Shareable {}
+pub trait PreparedStep: Any + Shareable {
+    /// Whether it can run with an input as its output. See [`Launch::outputs`].
+    fn can_overwrite(&self) -> bool {
+        false
+    }
+}
 
 /// The `u32` words of a run's status buffer, which starts as zeros:
 /// `[site, index's low half, index's high half, axis length]`.
@@ -118,9 +123,10 @@ pub struct Launch<'a> {
     pub step: &'a dyn PreparedStep,
     /// A buffer for each of the kernel's inputs.
     pub inputs: &'a [&'a Buffer],
-    /// A buffer for each of its outputs. None is also an input, unless it said
-    /// that it [can be overwritten](DeviceBuffer::can_overwrite). Then the step
-    /// is elementwise, has one output, and loads it only where it stores.
+    /// A buffer for each of its outputs. None is also an input, unless both
+    /// [it](DeviceBuffer::can_overwrite) and [the step](PreparedStep::can_overwrite)
+    /// allow that. Then the step has one output. It is elementwise and loads that
+    /// only where it stores, or it is a scatter and that is its target alone.
     pub outputs: &'a [&'a Buffer],
 }
 

@@ -17,7 +17,11 @@ pub enum CpuStep {
     Routine(RoutineStep),
 }
 
-impl PreparedStep for CpuStep {}
+impl PreparedStep for CpuStep {
+    fn can_overwrite(&self) -> bool {
+        true
+    }
+}
 
 impl CpuStep {
     pub fn new(step: &Step, level: SimdLevel) -> Result<CpuStep> {

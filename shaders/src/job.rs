@@ -16,6 +16,9 @@ pub struct Job {
     pub scratch_bytes: Vec<u64>,
     /// The dispatches to make, in order.
     pub dispatches: Vec<Dispatch>,
+    /// The first dispatch copies the first input to the output, and no other reads that input. So
+    /// the two may be one buffer, if that dispatch is left out.
+    pub starts_with_copy: bool,
 }
 
 /// A compute shader whose entry point is `main`.

@@ -130,7 +130,20 @@ pub(crate) fn scatter(
     updates: &Node,
     combine: Combine,
 ) -> Result<Node> {
-    let (shape, dtype, count) = (target.shape(), target.dtype(), indices.size()?);
+    scatter_seen_as(target.shape(), target, axis, indices, updates, combine)
+}
+
+/// [`scatter`] along an axis of another `shape` of the target's size. The result has the target's
+/// own, since reshaping it would store a copy.
+fn scatter_seen_as(
+    shape: &Shape,
+    target: &Node,
+    axis: usize,
+    indices: &Tensor,
+    updates: &Node,
+    combine: Combine,
+) -> Result<Node> {
+    let (dtype, count) = (target.dtype(), indices.size()?);
     let (op, mut lines) = (routine_op(combine, dtype)?, Lines::along(shape, axis));
     check_length(shape, lines.length, "places to put in")?;
     check_length(&indices.shape()?, count, "indices")?;
@@ -147,10 +160,17 @@ pub(crate) fn scatter(
     if op != ScatterOp::ComplexMul {
         lines.inner *= dtype.extent() as u64;
     }
-    let updates = operand(updates, &picked_shape(shape, axis, &indices.shape()?)?)?;
-    let operands = [&operand(target, shape)?, indices.node()?, &updates];
+    let (own, picked) = (target.shape(), picked_shape(shape, axis, &indices.shape()?)?);
+    // Narrow rows of whole words move as they are, so the target can be updated in place.
+    let is_words =
+        op == ScatterOp::Set && (lines.inner % 4 * dtype.size() as u64).is_multiple_of(4);
+    let (target, updates) = match dtype.size() < 4 && is_words {
+        true => (target.clone(), updates.broadcast(&picked)?),
+        false => (operand(target, own)?, operand(updates, &picked)?),
+    };
     let routine = Routine::Scatter(Scatter { lines, count, op });
-    Node::routine(routine, &operands, shape.clone(), widened(dtype))?.cast(dtype)
+    let operands = [&target, indices.node()?, &updates];
+    Node::routine(routine, &operands, own.clone(), target.dtype())?.cast(dtype)
 }
 
 /// `indices` as `i32` positions along `axis` of `shape`, with `mode` applied.
@@ -174,7 +194,8 @@ impl Tensor {
     ///
     /// The values broadcast to what `take` would give, and are converted to this tensor's type.
     /// Where indices repeat, the last wins. A negative index counts from the end, and one out of
-    /// range is an error at the read.
+    /// range is an error at the read. If nothing else holds this tensor when the result is
+    /// computed, the result takes over its memory and nothing is copied.
     ///
     /// ```
     /// # use warpweft::*;
@@ -286,8 +307,8 @@ impl Tensor {
                 places = places * step + Tensor::new(starts);
             }
             let rows = [&shape[..first], &[merged.size() as usize], &shape[last + 1..]].concat();
-            let target = self.node()?.reshape(Shape::new(&rows)?)?;
-            scatter(&target, first, &places, &values, options.combine)?.reshape(shape)
+            let rows = Shape::new(&rows)?;
+            scatter_seen_as(&rows, self.node()?, first, &places, &values, options.combine)
         })
     }
 }

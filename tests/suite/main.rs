@@ -26,6 +26,7 @@ mod gemm;
 mod gradients;
 mod iir;
 mod image;
+mod in_place;
 mod known_faults;
 #[cfg(feature = "linalg")]
 mod linalg;

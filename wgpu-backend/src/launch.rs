@@ -20,6 +20,7 @@ const BIND_GROUPS_KEPT: usize = 4;
 /// A step with its pipelines.
 pub struct Prepared {
     can_fault: bool,
+    starts_with_copy: bool,
     scratch_bytes: Vec<u64>,
     stages: Vec<Stage>,
 }
@@ -41,7 +42,11 @@ struct Memory {
     bind_groups: Vec<(Vec<u64>, wgpu::BindGroup)>,
 }
 
-impl PreparedStep for Prepared {}
+impl PreparedStep for Prepared {
+    fn can_overwrite(&self) -> bool {
+        self.starts_with_copy
+    }
+}
 
 impl Prepared {
     pub fn new(pool: &Arc<Pool>, pipelines: &[Arc<Pipeline>], job: Job) -> Result<Prepared> {
@@ -53,7 +58,14 @@ impl Prepared {
             Ok(Stage { pipeline, dispatch, parameters, memory: Mutex::default() })
         };
         let stages = job.dispatches.into_iter().map(stage).collect::<Result<_>>()?;
-        Ok(Prepared { can_fault, scratch_bytes: job.scratch_bytes, stages })
+        let Job { starts_with_copy, scratch_bytes, .. } = job;
+        Ok(Prepared { can_fault, starts_with_copy, scratch_bytes, stages })
+    }
+
+    /// The stages that a launch needs. One that works in place has nothing to copy.
+    fn stages_for(&self, launch: &Launch<'_>) -> &[Stage] {
+        let is_in_place = self.starts_with_copy && Arc::ptr_eq(launch.inputs[0], launch.outputs[0]);
+        &self.stages[usize::from(is_in_place)..]
     }
 
     fn of<'a>(launch: &Launch<'a>) -> Result<&'a Prepared> {
@@ -124,7 +136,7 @@ pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
             stakes.targets.push(Lease::of(output)?.contents.clone());
         }
         stakes.targets.extend(status.filter(|_| step.can_fault).map(|it| it.contents.clone()));
-        for stage in &step.stages {
+        for stage in step.stages_for(launch) {
             let buffers = stage.dispatch.buffers.iter().map(lease).collect::<Result<Vec<_>>>()?;
             stakes.sources.extend(buffers.iter().flat_map(|buffer| buffer.sources()));
             stakes.sources.push(stage.pipeline.health.clone());
@@ -132,7 +144,7 @@ pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
         }
     }
 
-    let stages = || steps.iter().flat_map(|step| &step.stages);
+    let stages = || steps.iter().zip(batch.launches).flat_map(|(step, it)| step.stages_for(it));
     let turn = gpu.take_turn();
     let outcome = gpu.watch(stakes, || {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());

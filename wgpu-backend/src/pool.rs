@@ -227,7 +227,11 @@ impl Lease {
     }
 }
 
-impl DeviceBuffer for Lease {}
+impl DeviceBuffer for Lease {
+    fn can_overwrite(&self) -> bool {
+        self.block.purpose == Purpose::Storage
+    }
+}
 
 impl Drop for Lease {
     fn drop(&mut self) {

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 use crate::backend::Budget;
 use crate::graph::{Graph, Op};
 use crate::kernel::{Binding, Fused, Instr, Step};
+use crate::routine::{Call, Routine};
 use analyse::Analysis;
 use fuse::Restraint;
 
@@ -126,7 +127,7 @@ impl Plan {
                 .enumerate()
                 .filter(|(_, id)| buffers[**id].last_use == Some(position));
             task.may_overwrite = dying
-                .filter(|(input, _)| is_read_where_written(&task.step, *input))
+                .filter(|(input, _)| is_read_where_written(task, *input))
                 .map(|(_, &id)| id)
                 .collect();
         }
@@ -146,8 +147,11 @@ fn fits(step: &Step, budget: Budget) -> bool {
     bindings <= budget.bindings && 8 * parameters <= budget.parameter_bytes
 }
 
-fn is_read_where_written(step: &Step, candidate: usize) -> bool {
-    let Step::Fused(Fused { matmul: None, kernel }) = step else { return false };
+fn is_read_where_written(task: &Task, candidate: usize) -> bool {
+    if let Step::Routine(Call { routine: Routine::Scatter(_), inputs, output }) = &task.step {
+        return candidate == 0 && inputs[0] == *output && !task.reads[1..].contains(&task.reads[0]);
+    }
+    let Step::Fused(Fused { matmul: None, kernel }) = &task.step else { return false };
     let [store] = kernel.program.stores[..] else { return false };
     kernel.reduced.is_empty()
         && kernel.inputs[candidate] == kernel.outputs[0]

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::Lines;
 
-/// Copies a target, and combines rows of updates into the rows that their indices name.
+/// Combines rows of updates into the rows of a target that their indices name. The target is
+/// copied first, unless the result has taken over its buffer.
 ///
 /// | Operand | Layout |
 /// |---|---|
@@ -12,8 +13,9 @@ use super::Lines;
 /// | indices | `[count]` of `i32` or `u32`. One outside `0..lines.length` is left out. |
 /// | updates | `[lines.outer, count, lines.inner]`, or one element that stands for all |
 ///
-/// The target, the updates and the result have one type, of 32 or 64 bits. `lines.length` and
-/// `count` are at most [`Scatter::MAX_LENGTH`].
+/// The target, the updates and the result have one type, of 32 or 64 bits. For
+/// [`ScatterOp::Set`] it may be narrower, if rows are whole 32-bit words and both operands are
+/// written out. `lines.length` and `count` are at most [`Scatter::MAX_LENGTH`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scatter {
     /// The target, and the axis that the indices run along.

@@ -11,7 +11,7 @@ use super::status::Status;
 use super::storage::{Copies, Storage};
 use crate::backend::{Backend, Batch, Buffer, Launch};
 use crate::graph::Scalars;
-use crate::plan::{BufferId, Task};
+use crate::plan::BufferId;
 use crate::{Error, ErrorKind, Result};
 
 /// The storage of a run's outputs. If the run ends early, even by a panic, those
@@ -174,11 +174,15 @@ impl<'a> Run<'a> {
     }
 
     /// The slot of a dying input that the task's output can take over.
-    fn overwritable(&mut self, task: &Task, backend: &Arc<dyn Backend>) -> Option<usize> {
-        task.may_overwrite.iter().find_map(|&id| {
+    fn overwritable(&mut self, position: usize, backend: &Arc<dyn Backend>) -> Option<usize> {
+        let Executable { plan, prepared, .. } = self.executable;
+        if !prepared[position].can_overwrite() {
+            return None;
+        }
+        plan.tasks[position].may_overwrite.iter().find_map(|&id| {
             let slot = self.slot_of(id, backend)?;
             // If no tensor holds the input any more, this leaves the slot as its only owner.
-            if let Some(index) = self.executable.plan.buffers[id].input {
+            if let Some(index) = plan.buffers[id].input {
                 self.inputs[index] = None;
             }
             let buffer = self.slots[slot].buffer();
@@ -216,7 +220,7 @@ impl<'a> Run<'a> {
         );
         for &id in &task.writes {
             if self.homes[id].is_empty() {
-                let slot = match self.overwritable(task, backend) {
+                let slot = match self.overwritable(position, backend) {
                     Some(slot) => slot,
                     None => self.allocate(plan.buffers[id].binding.bytes(), backend)?,
                 };

@@ -21,7 +21,8 @@ use crate::{Machine, failure};
 
 /// A routine made ready for its types and sizes.
 pub trait Runnable: Shareable {
-    /// Fills `output`. Each slice is exactly its binding, and aligned for its type.
+    /// Fills `output`. Each slice is exactly its binding, and aligned for its type. But a scatter's
+    /// target is empty if `output` holds it already.
     fn run(&self, machine: &Machine, inputs: &[&[u8]], output: &mut [u8]) -> Result<()>;
 
     /// Whether it must run within the backend's pool, since a library under it uses rayon.
@@ -69,7 +70,11 @@ impl RoutineStep {
         for (buffer, binding) in launch.inputs.iter().zip(bindings) {
             let start = CpuBuffer::of(buffer)?.to_read(binding)?;
             if start == output {
-                return Err(failure("a routine's output is one of its inputs"));
+                if !(inputs.is_empty() && matches!(self.call.routine, Routine::Scatter(_))) {
+                    return Err(failure("a routine's output is one of its inputs"));
+                }
+                inputs.push(&[]);
+                continue;
             }
             // SAFETY: the buffer holds its binding, and nothing writes a step's inputs.
             inputs.push(unsafe { std::slice::from_raw_parts(start, binding.bytes() as usize) });

@@ -1,4 +1,4 @@
-// Folds each run of sorted updates into its row, through a tree of totals.
+// Folds each run of sorted updates into its row of the output, through a tree of totals.
 //
 // Needs:    Number, and combine for two of them.
 // Layout:   sorted holds the indices in order, and order the position of each.
@@ -11,13 +11,12 @@
 // Numerics: an element is made of fewer than 2 * FAN nodes from each level, in
 //           an order that the indices fix.
 
-@group(0) @binding(1) var<storage, read> base: array<Number>;
-@group(0) @binding(2) var<storage, read> updates: array<Number>;
-@group(0) @binding(3) var<storage, read> sorted: array<u32>;
-@group(0) @binding(4) var<storage, read> order: array<u32>;
-@group(0) @binding(5) var<storage, read> ends: array<u32>;
-@group(0) @binding(6) var<storage, read_write> tree: array<Number>;
-@group(0) @binding(7) var<storage, read_write> output: array<Number>;
+@group(0) @binding(1) var<storage, read> updates: array<Number>;
+@group(0) @binding(2) var<storage, read> sorted: array<u32>;
+@group(0) @binding(3) var<storage, read> order: array<u32>;
+@group(0) @binding(4) var<storage, read> ends: array<u32>;
+@group(0) @binding(5) var<storage, read_write> tree: array<Number>;
+@group(0) @binding(6) var<storage, read_write> output: array<Number>;
 
 const FAN_BITS = 4u;
 const FAN = 1u << FAN_BITS;
@@ -64,9 +63,12 @@ fn build_node(at: u32) {
 
 fn fold_run(at: u32) {
     let place = coordinates(at, params.length);
-    var total = base[at & params.base_mask];
     var low = select(ends[max(place.y, 1u) - 1u], 0u, place.y == 0u);
     var high = ends[place.y];
+    if low == high {
+        return;
+    }
+    var total = output[at];
     for (var level = 0u; low < high; level++) {
         // What lies between the ragged ends is whole nodes of the next level.
         let whole_low = min((low + FAN - 1u) / FAN * FAN, high);

@@ -21,6 +21,7 @@ struct Params {
     is_float: u32,
     turns: u32,
     private_cells: u32,
+    has_table: u32,
     // For sorted scatters:
     level: u32,
 }

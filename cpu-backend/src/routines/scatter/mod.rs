@@ -6,8 +6,8 @@
 mod rows;
 
 use bytemuck::cast_slice;
-use warpweft_core::Result;
 use warpweft_core::routine::{Call, Scatter, ScatterOp};
+use warpweft_core::{DType, Result};
 
 use super::Runnable;
 use crate::simd::SimdLevel;
@@ -38,7 +38,7 @@ struct Prepared {
 #[derive(Clone, Copy, PartialEq)]
 enum Method {
     /// Updates go straight into the result, in order.
-    InPlace,
+    Direct,
     /// Each stretch of updates has a table of totals, and the tables are merged in order.
     Tables(usize),
     /// The indices are sorted, and each run of equal ones is totalled apart. It gives a
@@ -47,29 +47,33 @@ enum Method {
 }
 
 pub fn prepare(scatter: &Scatter, call: &Call, _: SimdLevel) -> Result<Box<dyn Runnable>> {
-    let loops = Loops::new(scatter.op, call.output.dtype)
+    // Narrow elements are only moved, so a row of them is a row of bytes.
+    let stored = call.output.dtype;
+    let (dtype, parts) = if stored.size() < 4 { (DType::U8, stored.size()) } else { (stored, 1) };
+    let loops = Loops::new(scatter.op, dtype)
         .ok_or_else(|| failure("a scatter has a type that its op lacks"))?;
     // Sizes that a `usize` cannot hold belong to buffers that cannot be allocated.
-    let [length, count, width] = [scatter.lines.length, scatter.count, scatter.lines.inner]
-        .map(|size| usize::try_from(size).unwrap_or(usize::MAX));
+    let [length, count, width] =
+        [scatter.lines.length, scatter.count, scatter.lines.inner * parts as u64]
+            .map(|size| usize::try_from(size).unwrap_or(usize::MAX));
     let tables = (count / length / CROWDED).min(count.saturating_mul(width) / TASK).min(MAX_TABLES);
     let is_small = scatter.lines.length * scatter.lines.inner <= SORTING_COST * scatter.count;
     let method = match loops.round {
         _ if tables > 1 && scatter.op != ScatterOp::Set => Method::Tables(tables),
-        None => Method::InPlace,
+        None => Method::Direct,
         Some(_) if is_small => Method::Tables(1),
         Some(_) => Method::Runs,
     };
-    let element_bytes = (call.output.bytes() / scatter.results()) as usize;
+    let element_bytes = (call.output.bytes() / scatter.results()) as usize / parts;
     Ok(Box::new(Prepared { loops, method, length, count, width, element_bytes }))
 }
 
-/// Copies `source` over `bytes`, repeating it if it is shorter.
+/// Copies `source` over `bytes`, repeating it if it is shorter. An empty one changes nothing.
 fn fill(bytes: &mut [u8], source: &[u8]) {
     const IN_CACHE: usize = 1 << 14;
     let mut done = source.len();
     bytes[..done].copy_from_slice(source);
-    while done < bytes.len() {
+    while 0 < done && done < bytes.len() {
         let more = done.min(IN_CACHE).min(bytes.len() - done);
         bytes.copy_within(..more, done);
         done += more;
@@ -79,6 +83,7 @@ fn fill(bytes: &mut [u8], source: &[u8]) {
 /// The operands of one slab.
 #[derive(Clone, Copy)]
 struct Slab<'a> {
+    /// Empty if the output holds it already.
     target: &'a [u8],
     indices: &'a [u32],
     updates: &'a [u8],
@@ -92,7 +97,7 @@ impl Runnable for Prepared {
         let indices: &[u32] = cast_slice(indices);
         let method = match self.method {
             Method::Tables(1) | Method::Runs if self.collides_little(machine, indices)? => {
-                Method::InPlace
+                Method::Direct
             }
             method => method,
         };
@@ -103,7 +108,7 @@ impl Runnable for Prepared {
             sorted = sort(lease.values(self.count), indices);
         }
         let slab_bytes = self.length * self.width * self.element_bytes;
-        let slabs_each = (TASK / self.length.max(self.count) / self.width).max(1);
+        let slabs_each = (TASK / self.rows_moved(target) / self.width).max(1);
         let tasks = output.chunks_mut(slab_bytes * slabs_each);
         machine.threads.run_each(tasks, |task, output| {
             output.chunks_mut(slab_bytes).zip(task * slabs_each..).try_for_each(|(output, at)| {
@@ -111,7 +116,7 @@ impl Runnable for Prepared {
                 let updates = self.rows(updates, at * self.count, self.count);
                 let slab = Slab { target, indices, updates };
                 match method {
-                    Method::InPlace => self.in_place(machine, slab, output),
+                    Method::Direct => self.directly(machine, slab, output),
                     Method::Tables(tables) => self.by_tables(machine, slab, tables, output),
                     Method::Runs => self.by_runs(machine, slab, sorted, output),
                 }
@@ -132,6 +137,9 @@ fn sort<'a>(pairs: &'a mut [u64], indices: &[u32]) -> &'a [u64] {
 impl Prepared {
     /// Whether no row has more than a few updates.
     fn collides_little(&self, machine: &Machine, indices: &[u32]) -> Result<bool> {
+        if self.count <= FEW.into() {
+            return Ok(true);
+        }
         let mut lease = machine.pool.lease(self.length as u64)?;
         let counts: &mut [u8] = lease.values(self.length);
         counts.fill(0);
@@ -143,9 +151,9 @@ impl Prepared {
         }))
     }
 
-    /// Some rows of an operand, which may be one element that stands for all.
+    /// Some rows of an operand, which may be one element that stands for all, or empty.
     fn rows<'a>(&self, operand: &'a [u8], first: usize, count: usize) -> &'a [u8] {
-        if operand.len() == self.element_bytes {
+        if operand.len() <= self.element_bytes {
             return operand;
         }
         let row_bytes = self.width * self.element_bytes;
@@ -171,15 +179,20 @@ impl Prepared {
         }
     }
 
-    /// How many tasks the work of one slab is worth.
-    fn tasks(&self) -> usize {
-        (self.length.max(self.count).saturating_mul(self.width) / TASK).max(1)
+    /// About how many rows the work of one slab moves.
+    fn rows_moved(&self, target: &[u8]) -> usize {
+        if target.is_empty() { self.count } else { self.length.max(self.count) }
     }
 
-    fn in_place(&self, machine: &Machine, slab: Slab<'_>, output: &mut [u8]) -> Result<()> {
+    /// How many tasks that work is worth.
+    fn tasks(&self, target: &[u8]) -> usize {
+        (self.rows_moved(target).saturating_mul(self.width) / TASK).max(1)
+    }
+
+    fn directly(&self, machine: &Machine, slab: Slab<'_>, output: &mut [u8]) -> Result<()> {
         // Every band reads all the indices, which must cost little beside its rows.
         let affordable = (self.length / self.count + 1).saturating_mul(self.width) / 8;
-        let bands = self.tasks().min(affordable).clamp(1, machine.threads.count());
+        let bands = self.tasks(slab.target).min(affordable).clamp(1, machine.threads.count());
         let Slab { target, indices, updates: values } = slab;
         self.in_bands(machine, (target, output), bands, &|first, band| {
             let first = first as u32;
@@ -198,7 +211,7 @@ impl Prepared {
         let Loops { apply, round, identity, .. } = &self.loops;
         let (width, row_bytes) = (self.width, self.width * self.element_bytes);
         let before = |row: usize| sorted.partition_point(|pair| pair >> 32 < row as u64);
-        self.in_bands(machine, (slab.target, output), self.tasks(), &|first, band| {
+        self.in_bands(machine, (slab.target, output), self.tasks(slab.target), &|first, band| {
             let mut lease = machine.pool.lease(width as u64 * identity.len() as u64)?;
             let totals = lease.values(width * identity.len());
             let own = &sorted[before(first)..before(first + band.len() / row_bytes)];
@@ -244,7 +257,8 @@ impl Prepared {
         for other in others.chunks(stride) {
             merge(total, Updates::row(&other[..table_bytes], elements));
         }
-        apply(total, Updates::row(slab.target, elements));
+        let target = if slab.target.is_empty() { &*output } else { slab.target };
+        apply(total, Updates::row(target, elements));
         match round {
             Some(round) => round(output, Updates::row(total, elements)),
             None => output.copy_from_slice(total),

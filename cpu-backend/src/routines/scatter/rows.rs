@@ -117,6 +117,7 @@ impl Loops {
             };
         }
         Some(match (op, dtype) {
+            (Set, U8) => plain(0u8, apply!(|_: u8, new: u8| new)),
             (Set, I32 | U32 | F32) => plain(0u32, apply!(|_: u32, new: u32| new)),
             (Set, I64 | U64 | F64) => plain(0u64, apply!(|_: u64, new: u64| new)),
             (Add, I32 | U32) => plain(0u32, apply!(u32::plus)),
