@@ -41,7 +41,9 @@ pub struct Compiled {
 ///
 /// The function is called once for each list of shapes, types and bands, on tensors
 /// that have no data, so reading one is an error. Tensors that it captures are
-/// constants: work on them alone is done once, and matrices are packed once.
+/// constants: work on them alone is done once, and matrices are packed once. The
+/// exception is a large 8-bit tensor that is only cast, shifted and scaled: it stays
+/// 8-bit, and each call does that work.
 ///
 /// ```
 /// # use warpweft::{Tensor, compile};

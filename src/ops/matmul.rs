@@ -7,7 +7,7 @@ use super::bad_shape;
 use super::complex::arithmetic::bilinear;
 use super::elementwise::numeric;
 use crate::scope::try_op;
-use crate::{ErrorKind, Result, Shape, Tensor};
+use crate::{DType, ErrorKind, Result, Shape, Tensor, keep};
 
 /// Below this many rows or columns, mirroring a product costs more than computing it all.
 const MIRRORED_FROM: usize = 256;
@@ -58,7 +58,14 @@ fn multiply(left: &Node, right: &Node) -> Result<Node> {
     };
     let shape = Shape::new(&[&batch[..], &[m, n]].concat())?;
     let (left, right) = (operand(left, lhs_batch, [m, k])?, operand(right, rhs_batch, [k, n])?);
-    let product = stacked_product(&left, &right, shape)?;
+    let is_dense = left.band().is_full() && right.band().is_full();
+    let product = if m == 1 && dtype == DType::F32 && is_dense && right.expands_bytes() {
+        // A product would store the expansion, to read it once. A sum fuses it.
+        let column = Tensor::new(Ok(left)).matrix_transpose();
+        (column * Tensor::new(Ok(right))).sum(keep(-2)).into_node()?
+    } else {
+        stacked_product(&left, &right, shape)?
+    };
 
     let mut dims = batch.to_vec();
     dims.extend((lhs.len() > 1).then_some(m).into_iter().chain((rhs.len() > 1).then_some(n)));

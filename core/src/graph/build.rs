@@ -248,17 +248,23 @@ impl Node {
     /// have the result's shape, which differs from this node's only along `axis`.
     /// An index out of range is blamed on `site`.
     pub fn gather(&self, axis: usize, indices: &Node, site: impl Into<FaultSite>) -> Result<Node> {
-        let (source, mut layout) = self.behind_view(self.shape(), Access::contiguous(self.shape()));
-        let stride = std::mem::take(&mut layout.strides[axis]);
-        let op = Op::Gather {
-            layout: LAYOUTS.intern(layout),
-            length: self.shape()[axis] as u64,
-            stride,
-        };
-        let shape = indices.shape().clone();
+        let (shape, whole) = (indices.shape(), Access::contiguous(self.shape()));
         let site =
             Node::scalar(Number::Int(site_number(site.into()).into()), shape.clone(), DType::U32);
-        Node::derived(op, smallvec![source, indices.clone(), site], shape, self.dtype(), &[self])
+        let take = |source: Node, mut layout: Access| {
+            let (stride, dtype) = (std::mem::take(&mut layout.strides[axis]), source.dtype());
+            let length = self.shape()[axis] as u64;
+            let op = Op::Gather { layout: LAYOUTS.intern(layout), length, stride };
+            let inputs = smallvec![source, indices.clone(), site.clone()];
+            Node::derived(op, inputs, shape.clone(), dtype, &[self])
+        };
+        if self.expands_bytes()
+            && let Some(taken) = self.expanded_after(&take, shape, (self.shape(), &whole))
+        {
+            return Ok(taken);
+        }
+        let (source, layout) = self.behind_view(self.shape(), whole);
+        take(source, layout)
     }
 
     /// Joins `pieces`, of one type, along `axis` into `shape`.

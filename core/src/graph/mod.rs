@@ -8,6 +8,7 @@
 mod backlog;
 mod build;
 mod complex;
+mod expansion;
 mod factor;
 mod snapshot;
 mod structure;

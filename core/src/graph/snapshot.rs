@@ -112,8 +112,20 @@ impl Snapshot {
     /// be computed once rather than on each call.
     pub(crate) fn constants(&self) -> Vec<Node> {
         let from_data = self.made_from(|op| matches!(op, Op::Input { .. }));
-        let found = self
-            .outermost(|id, is_small| is_small && from_data[id] && !self.nodes[id].0.is_traced());
+        // A gather needs all of its source, however little it takes.
+        let mut is_gathered = vec![false; self.nodes.len()];
+        for (id, entry) in self.graph.entries.iter().enumerate().rev() {
+            match entry.op {
+                Op::Gather { .. } => is_gathered[entry.operands[0]] = true,
+                Op::View(_) => is_gathered[entry.operands[0]] |= is_gathered[id],
+                _ => {}
+            }
+        }
+        let found = self.outermost(|id, is_small| {
+            let node = &self.nodes[id].0;
+            let is_constant = is_small && from_data[id] && !node.is_traced();
+            is_constant && (is_gathered[id] || !node.expands_bytes())
+        });
         found.into_iter().map(|id| self.nodes[id].0.clone()).collect()
     }
 

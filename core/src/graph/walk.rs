@@ -50,6 +50,8 @@ enum Visit {
     Enter(Node),
     /// Its inputs have all been listed.
     Leave(Node),
+    /// The node just found was listed early, and is not an operand yet.
+    Forget,
 }
 
 impl<'a> Walk<'a> {
@@ -79,6 +81,10 @@ impl<'a> Walk<'a> {
                     found.truncate(start);
                     id
                 }
+                Visit::Forget => {
+                    found.pop();
+                    continue;
+                }
                 Visit::Enter(node) if let Some(id) = self.known.get(node.address() as u64) => id,
                 Visit::Enter(node) => {
                     let state = lock(&node.0.state);
@@ -88,6 +94,14 @@ impl<'a> Walk<'a> {
                             stack.push(Visit::Leave(node.clone()));
                             for input in recipe.inputs.iter().rev() {
                                 stack.push(Visit::Enter(input.clone()));
+                            }
+                            // Weights that each call expands are listed just before their use.
+                            if self.arguments.is_some()
+                                && recipe.inputs.first().is_some_and(|it| !it.is_traced())
+                            {
+                                for input in recipe.inputs.iter().filter(|it| it.is_traced()) {
+                                    stack.extend([Visit::Forget, Visit::Enter(input.clone())]);
+                                }
                             }
                             continue;
                         }
