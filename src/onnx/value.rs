@@ -106,6 +106,15 @@ impl Value {
         Ok(self.number()?.to_f64() != 0.0)
     }
 
+    /// Whether it is on the host, and all zeros.
+    pub fn is_known_zero(&self) -> Result<bool> {
+        let is_zero = |number: Number| number.to_f64() == 0.0;
+        Ok(match self.tensor.node()?.as_scalar() {
+            Some(number) => is_zero(number),
+            None => self.is_on_host && compute_on_host(&self.tensor)?.numbers().all(is_zero),
+        })
+    }
+
     /// The elements of a short list that is on the host.
     fn numbers(&self) -> Result<Vec<Number>> {
         let node = self.tensor.node()?;

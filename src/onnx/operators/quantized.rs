@@ -8,6 +8,7 @@ use super::convolution::{ATTRIBUTES, count, options};
 use super::normalization::{chosen_type, wide};
 use super::sliding::{AUTO_PAD, Slide, Sliding};
 use super::{Call, Lowered, Operator, operator};
+use crate::onnx::value::Value;
 use crate::operand::{inexact, widened};
 use crate::ops::lists::along;
 use crate::{DType, Result, Tensor, iinfo, keep, nn};
@@ -29,14 +30,16 @@ pub const OPERATORS: &[Operator] = &[
         .type_attributes(&["output_dtype", "precision"]),
 ];
 
+/// The shortest rows that are worth a reduction of their own.
+const MIN_ROW: usize = 128;
+
 /// The positions of a quantised input and of its zero point.
 type Positions = [usize; 2];
 
 /// Rounds `steps`, adds the zero point and saturates to that point's type.
 fn to_integers(steps: &Tensor, zero: &Tensor) -> Result<Tensor> {
-    let range = iinfo(zero.dtype()?)?;
-    let steps = wide(steps)?.round();
-    Ok((&steps + zero.astype(steps.dtype()?)).clip(range.min, range.max).astype(range.dtype))
+    let (dtype, steps) = (iinfo(zero.dtype()?)?.dtype, wide(steps)?.round());
+    Ok((&steps + zero.astype(steps.dtype()?)).astype(dtype))
 }
 
 /// Scales or zero points for the whole first input, each slice of it or each block, made to
@@ -77,10 +80,17 @@ fn quantize(call: &Call) -> Lowered {
     Ok(vec![to_integers(&(x.astype(precision) / scale.astype(precision)), &zero)?])
 }
 
+fn is_known_zero(call: &Call, position: usize) -> Result<bool> {
+    call.inputs[position].map_or(Ok(true), Value::is_known_zero)
+}
+
 fn dequantize(call: &Call) -> Lowered {
     let (mut steps, scale) = (call.input(0)?.astype(DType::I32), spread(call, call.input(1)?)?);
     if call.optional_input(2).is_some() {
-        steps -= spread(call, call.alike(0, 2)?.1)?;
+        let zero = spread(call, call.alike(0, 2)?.1)?;
+        if !is_known_zero(call, 2)? {
+            steps -= zero;
+        }
     }
     let dtype = chosen_type(call, "output_dtype")?.unwrap_or(scale.dtype()?);
     Ok(vec![(steps.astype(widened(dtype)) * scale.astype(widened(dtype))).astype(dtype)])
@@ -89,7 +99,12 @@ fn dequantize(call: &Call) -> Lowered {
 fn quantize_dynamically(call: &Call) -> Lowered {
     let x = call.input(0)?;
     let seen = if x.size()? == 0 { Tensor::zeros([1]) } else { x.clone() };
-    let (low, high) = (seen.min(..).minimum(0), seen.max(..).maximum(0));
+    // The extremes of each row join the kernel that makes the rows, such as a layer norm.
+    let (low, high) = match seen.shape()?[..] {
+        [_, .., row] if row >= MIN_ROW => (seen.min(-1), seen.max(-1)),
+        _ => (seen.clone(), seen),
+    };
+    let (low, high) = (low.min(..).minimum(0), high.max(..).maximum(0));
     let scale = high.equal(&low).where_(1, (high - &low) / u8::MAX);
     let zero = to_integers(&(-low / &scale), &Tensor::from(0u8))?;
     Ok(vec![to_integers(&(x / &scale), &zero)?, scale, zero])
@@ -104,9 +119,8 @@ fn operand(call: &Call, [values, zero]: Positions) -> Result<(Tensor, Option<Ten
     if call.optional_input(zero).is_none() {
         return Ok((x, None));
     }
-    let zero = call.alike(values, zero)?.1;
-    let is_zero = zero.node()?.as_scalar().is_some_and(|number| number.to_f64() == 0.0);
-    Ok((x, (!is_zero).then(|| zero.astype(DType::I32))))
+    let point = call.alike(values, zero)?.1;
+    Ok((x, (!is_known_zero(call, zero)?).then(|| point.astype(DType::I32))))
 }
 
 /// `(a - a_zero) @ (b - b_zero)`, for zero points that broadcast over the rows of `a` and over the
