@@ -45,7 +45,8 @@ pub fn cast(level: SimdLevel, from: Register, to: Register) -> Option<LoopFn> {
         }),
         I32 if from == F32 => Some(map!(level, |x: f32| -> i32 { saturate(x) })),
         I32 if from == F64 => casts!([F64] => i32),
-        U32 if from.dtype().is_float() => casts!([F32 F64] => u32),
+        U32 if from == F32 => Some(map!(level, |x: f32| -> u32 { saturate_unsigned(x) })),
+        U32 if from == F64 => casts!([F64] => u32),
         I32 | U32 => casts!([Bool I64 U64] => u32),
         I64 if from.dtype().is_float() => casts!([F32 F64] => i64),
         U64 if from.dtype().is_float() => casts!([F32 F64] => u64),
@@ -63,4 +64,17 @@ fn saturate(x: f32) -> i32 {
     let truncated = unsafe { (if fits { x } else { 0.0 }).to_int_unchecked() };
     let limit = if x < 0.0 { i32::MIN } else { i32::MAX };
     if fits | x.is_nan() { truncated } else { limit }
+}
+
+/// `x as u32`, in a form that x86 vectorises.
+#[inline(always)]
+fn saturate_unsigned(x: f32) -> u32 {
+    const HALF: f32 = 2_147_483_648.0;
+    let x = if x > 0.0 { x } else { 0.0 };
+    let fits = x < HALF;
+    // SAFETY: the value is finite, and within the range of `i32`.
+    let truncated: i32 = unsafe { (if fits { x } else { 0.0 }).to_int_unchecked() };
+    // From 2³¹, the significand and its leading 1 are the integer's top 24 bits.
+    let large = if x < 2.0 * HALF { x.to_bits() << 8 | 1 << 31 } else { u32::MAX };
+    if fits { truncated as u32 } else { large }
 }

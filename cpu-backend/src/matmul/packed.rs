@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use warpweft_core::kernel::Access;
 use warpweft_core::lock;
 
-use crate::memory::Block;
+use super::blocks::Panels;
 
 /// One strip of columns of a right-hand side, packed when it is first needed.
-pub type PackedStrip = OnceLock<Block>;
+pub type PackedStrip = OnceLock<Panels>;
 
 /// Which elements of a buffer were packed, and into strips of what width.
 #[derive(Clone, PartialEq)]
@@ -16,6 +16,7 @@ pub struct PackingKey {
     pub access: Access,
     pub lengths: Vec<u64>,
     pub strip_widths: Vec<u64>,
+    pub takes_quads: bool,
 }
 
 /// The packed forms of a constant buffer, which live as long as it does.

@@ -92,10 +92,12 @@ impl Tiled {
         let is_packed =
             dtype.size() == 4 && rhs.constant && !rhs.access.strides[batch.len()..].contains(&0);
         let tile = tile_lengths(matmul, &kept, &groups, is_packed);
+        let multiplier = Multiplier::new(matmul, inputs, level);
         let packing = is_packed.then(|| PackingKey {
             access: rhs.access.clone(),
             lengths: [batch, &[*k, *n][..]].concat(),
             strip_widths: groups[2].clone().flat_map(|axis| [kept[axis], tile[axis]]).collect(),
+            takes_quads: multiplier.takes_quads(),
         });
         let epilogue = fused.map(|Aligned { kernel, .. }| {
             let kernel = Kernel { kept: tile.to_vec(), ..kernel };
@@ -104,7 +106,7 @@ impl Tiled {
         let mut tiled = Tiled {
             matmul: matmul.clone(),
             stored_sizes: [&matmul.lhs, rhs].map(|operand| inputs[operand.input].dtype.size()),
-            multiplier: Multiplier::new(matmul, inputs, level),
+            multiplier,
             grid: Window::whole(&kept),
             groups,
             tile,
@@ -169,7 +171,7 @@ impl Tiled {
                 None => product.get(),
             };
             // SAFETY: the operands are in bounds, and each task has its own tile and memory.
-            unsafe { self.run_tile(arguments, strip, index, sums, memory.start()) }
+            unsafe { self.run_tile(machine, arguments, strip, index, sums, memory.start()) }
         };
         if self.grid.points(0..self.tile.len()).saturating_mul(self.matmul.k) < MIN_TILE_WORK {
             return (0..self.tiles()).try_for_each(task);
@@ -184,6 +186,7 @@ impl Tiled {
     /// `sums` has room for the tile if there is an epilogue, and else is the whole product.
     unsafe fn run_tile<'a>(
         &self,
+        machine: &Machine,
         arguments: &Arguments<'_>,
         strip: impl Fn(usize) -> Option<&'a PackedStrip>,
         index: usize,
@@ -205,7 +208,8 @@ impl Tiled {
             unsafe {
                 let strip = strip(matrix);
                 if let Some(strip) = strip.filter(|strip| strip.get().is_none()) {
-                    let packed = self.multiplier.pack_all(operands[1], &columns, scratch)?;
+                    let packed =
+                        self.multiplier.pack_all(operands[1], &columns, scratch, &machine.pool)?;
                     strip.get_or_init(|| packed);
                 }
                 let tile = Tile {

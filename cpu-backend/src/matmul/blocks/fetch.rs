@@ -68,6 +68,11 @@ impl Fetcher {
         }
     }
 
+    /// For bytes that are read in place, so their rows must be contiguous.
+    pub fn unwidened(self) -> Fetcher {
+        Fetcher { size: 1, widens: false, ..self }
+    }
+
     /// The bytes from row to row in a copy. The extra cache line spreads rows over the cache's sets.
     pub fn pitch(self, columns: usize) -> usize {
         (columns * self.size).next_multiple_of(64) + 64

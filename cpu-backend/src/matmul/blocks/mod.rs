@@ -5,19 +5,20 @@
 //! A patch takes only the part of `k` that the bands leave it.
 #![allow(unsafe_code, reason = "works on raw matrices")]
 
+mod constant;
 mod fetch;
 mod pack;
 mod patch;
 
+pub use constant::Panels;
 pub use fetch::Matrix;
 pub use patch::ROWS;
 
 use std::ops::Range;
 
+use warpweft_core::DType;
 use warpweft_core::kernel::{Binding, Matmul};
-use warpweft_core::{DType, Result};
 
-use crate::memory::Block;
 use crate::simd::SimdLevel;
 use fetch::Fetcher;
 use pack::{Element, Packing, PanelWidth};
@@ -28,7 +29,11 @@ const MAX_DEPTH: usize = 384;
 /// The rows that are fetched at a time: whole patches, and whole pairs.
 const FETCHED_ROWS: usize = 24;
 
+/// Whether there is an instruction that multiplies bytes.
+const HAS_QUADS: bool = cfg!(target_arch = "x86_64");
+
 /// The loops for one type of element.
+#[derive(Clone, Copy)]
 struct Loops {
     pack: unsafe fn(SimdLevel, &Packing),
     multiply: unsafe fn(SimdLevel, &Patch) -> bool,
@@ -47,6 +52,7 @@ impl Loops {
     }
 }
 
+#[derive(Clone)]
 pub struct Multiplier {
     product: Matmul,
     level: SimdLevel,
@@ -59,6 +65,8 @@ pub struct Multiplier {
     panel_columns: usize,
     /// Whether any part of the product can be skipped.
     pub is_sparse: bool,
+    /// The multiplier for constant panels that turn out to suit quads of bytes.
+    quads: Option<Box<Multiplier>>,
 }
 
 /// Rows and columns of one matrix of the product.
@@ -68,7 +76,7 @@ pub struct Tile<'a> {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
     /// The result of [`Multiplier::pack_all`] for these columns, if there is one.
-    pub packed: Option<&'a Block>,
+    pub packed: Option<&'a Panels>,
     /// The tile's first sum, and the bytes from row to row.
     pub sums: *mut u8,
     pub pitch: usize,
@@ -102,7 +110,7 @@ impl Multiplier {
         };
         let (k, most) = (product.k as usize, MAX_DEPTH * dtype.real().size() / fetchers[0].size);
         let width = level.run(PanelWidth);
-        Multiplier {
+        let mut multiplier = Multiplier {
             product: product.clone(),
             level,
             loops,
@@ -111,7 +119,26 @@ impl Multiplier {
             width,
             panel_columns: width / dtype.size(),
             is_sparse: product.has_bands() || !product.wanted.is_full(),
+            quads: None,
+        };
+        if HAS_QUADS
+            && [product.lhs.input, product.rhs.input].map(stored) == [DType::U8, DType::I8]
+            && product.lhs.access.strides.last() == Some(&1)
+            && k.is_multiple_of(4)
+            && !multiplier.is_sparse
+        {
+            multiplier.quads = Some(Box::new(Multiplier {
+                loops: Loops { multiply: patch::multiply::<u32>, ..loops },
+                fetchers: fetchers.map(Fetcher::unwidened),
+                ..multiplier.clone()
+            }));
         }
+        multiplier
+    }
+
+    /// Whether constant panels are kept as quads where their values allow it.
+    pub fn takes_quads(&self) -> bool {
+        HAS_QUADS && self.quads.is_some()
     }
 
     /// The words that hold so many elements along `k`.
@@ -146,25 +173,6 @@ impl Multiplier {
         (start - start % unit) as usize..end.next_multiple_of(unit).min(self.product.k) as usize
     }
 
-    /// Packs every block of these columns of `rhs`.
-    ///
-    /// # Safety
-    /// As for [`Multiplier::multiply`].
-    pub unsafe fn pack_all(
-        &self,
-        rhs: Matrix,
-        columns: &Range<usize>,
-        scratch: *mut u8,
-    ) -> Result<Block> {
-        let (k, each) = (self.product.k as usize, self.block_bytes(columns.len()));
-        let packed = Block::new(k.div_ceil(self.depth).saturating_mul(each))?;
-        for (number, rows) in pieces(0..k, self.depth).enumerate() {
-            // SAFETY: the caller vouches for the rest, and each block has its place.
-            unsafe { self.pack(rhs, rows, columns, packed.start().add(number * each), scratch) };
-        }
-        Ok(packed)
-    }
-
     /// Packs `rows`, which are within one block, to their places in that block's `panels`.
     unsafe fn pack(
         &self,
@@ -196,6 +204,12 @@ impl Multiplier {
     /// have the [`Multiplier::scratch_bytes`].
     pub unsafe fn multiply(&self, tile: &Tile<'_>, scratch: *mut u8) {
         let Tile { operands: [lhs, rhs], ref rows, ref columns, .. } = *tile;
+        if let Some(quads) =
+            self.quads.as_ref().filter(|_| tile.packed.is_some_and(|it| it.are_quads))
+        {
+            // SAFETY: the caller vouches for the tile, and quads need no scratch memory.
+            return unsafe { quads.multiply(tile, scratch) };
+        }
         if self.is_sparse {
             let bytes = columns.len() * self.product.dtype.size();
             for row in 0..rows.len() {
@@ -208,12 +222,12 @@ impl Multiplier {
             let block = overlap(&needed, &(number * self.depth..(number + 1) * self.depth));
             // SAFETY: the caller vouches for the tile. Scratch holds staged rows, then panels.
             unsafe {
+                let room = scratch.add(self.staging_bytes(columns.len()));
                 let panels = match tile.packed {
-                    Some(all) => all.start().add(number * self.block_bytes(columns.len())),
+                    Some(all) => self.kept_block(all, number, columns.len(), room),
                     None => {
-                        let panels = scratch.add(self.staging_bytes(columns.len()));
-                        self.pack(rhs, block.clone(), columns, panels, scratch);
-                        panels
+                        self.pack(rhs, block.clone(), columns, room, scratch);
+                        room
                     }
                 };
                 for rows in pieces(rows.clone(), FETCHED_ROWS) {

@@ -64,6 +64,20 @@ impl Word for i32 {
     }
 }
 
+/// A `u32` holds four bytes: unsigned on the left, and signed and small on the right.
+impl Word for u32 {
+    type Vector<S: Isa> = S::i32s;
+
+    #[inline(always)]
+    fn add_scaled<S: Isa>(simd: S, scale: u32, [values, sums]: [S::i32s; 2]) -> S::i32s {
+        simd.add_i32s(sums, simd.quad_products(simd.splat_i32s(scale as i32), values))
+    }
+    #[inline(always)]
+    fn add_vectors<S: Isa>(simd: S, a: S::i32s, b: S::i32s) -> S::i32s {
+        simd.add_i32s(a, b)
+    }
+}
+
 type Lanes<W, S> = <W as Word>::Vector<S>;
 type Line<W, S> = [Lanes<W, S>; VECTORS];
 
@@ -201,7 +215,7 @@ unsafe fn add_terms<W: Word, S: Isa>(
     unsafe {
         let line = panel.cast::<Line<W, S>>().add(depth).read_unaligned();
         for row in 0..ROWS {
-            let scale = *rows[row].add(depth);
+            let scale = rows[row].add(depth).read_unaligned();
             for at in 0..VECTORS {
                 sums[row][at] = W::add_scaled(simd, scale, [line[at], sums[row][at]]);
             }
