@@ -11,6 +11,7 @@
 mod text;
 
 mod arithmetic;
+mod bytes;
 mod code;
 mod convolution;
 mod elementwise;
@@ -49,6 +50,8 @@ pub const WORKGROUP: u64 = 256;
 pub struct Target {
     /// Whether shaders may use `f64`, and `u64` to reach its bits.
     pub float64: bool,
+    /// Whether shaders may use `dot4I8Packed` and `dot4U8Packed`.
+    pub packed_dots: bool,
     /// The most bytes in one storage binding. At most 2³¹.
     pub binding_bytes: u64,
     /// The most storage bindings in one shader.
@@ -57,8 +60,12 @@ pub struct Target {
 
 impl Target {
     /// WebGPU's default limits, with no optional features.
-    pub const BASELINE: Target =
-        Target { float64: false, binding_bytes: 128 << 20, storage_bindings: 8 };
+    pub const BASELINE: Target = Target {
+        float64: false,
+        packed_dots: false,
+        binding_bytes: 128 << 20,
+        storage_bindings: 8,
+    };
 
     /// The size of kernel that fits this target.
     pub fn budget(&self) -> Budget {
@@ -90,6 +97,9 @@ fn generate_fused(fused: &Fused, target: &Target) -> Result<Job, String> {
     match &fused.matmul {
         Some(product @ Matmul { convolution: Some(geometry), .. }) => {
             convolution::generate(&fused.kernel, product, geometry, target)
+        }
+        Some(product) if bytes::suits(&fused.kernel, product, target) => {
+            bytes::generate(&fused.kernel, product)
         }
         Some(product) => matmul::generate(&fused.kernel, product, target),
         None if fused.kernel.reduced.is_empty() => elementwise::generate(&fused.kernel),

@@ -236,7 +236,7 @@ pub fn declare_load(emitter: &mut Emitter<'_>, name: &str, operand: &Operand) {
     put!(emitter.code, "\nfn load_{name}(at: u32) -> Number {{\nreturn Number({element});\n}}");
 }
 
-fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {
+pub fn declare_batch_origins(emitter: &mut Emitter<'_>, product: &Matmul) {
     let Emitter { code, parameters, .. } = emitter;
     let (lhs, rhs) = (&product.lhs.access, &product.rhs.access);
     let lhs_offset = parameters.signed("lhs_offset", lhs.offset);

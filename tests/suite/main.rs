@@ -8,6 +8,7 @@ mod accuracy;
 mod array_api;
 mod bad_input;
 mod bands;
+mod bytes;
 mod complex;
 mod convolution;
 mod counts;

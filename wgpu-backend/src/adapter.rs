@@ -3,7 +3,7 @@
 use warpweft_core::backend::Description;
 use warpweft_core::{Error, ErrorKind, Result};
 use warpweft_shaders::Target;
-use wgpu::{AdapterInfo, DeviceType, Features, Limits};
+use wgpu::{AdapterInfo, DeviceType, Features, Instance, Limits, WgslLanguageFeatures};
 
 use crate::choice::choose;
 use crate::{AdapterChoice, NAME, Options, Requirements};
@@ -53,7 +53,7 @@ pub async fn open(options: Options, requirements: &Requirements) -> Result<Opene
         .await
         .map_err(|error| unavailable(format!("cannot open {name}: {error}")))?;
 
-    Ok(describe(device, queue, &info))
+    Ok(describe(device, queue, &info, !options.baseline && has_packed_dots()))
 }
 
 /// Takes a device that other code has opened.
@@ -63,18 +63,30 @@ pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Opened> {
         return Err(unavailable(reason.to_owned()));
     }
     let info = device.adapter_info();
-    Ok(describe(device, queue, &info))
+    Ok(describe(device, queue, &info, has_packed_dots()))
 }
 
 fn name_of(info: &AdapterInfo) -> &str {
     if info.name.is_empty() { "unnamed adapter" } else { &info.name }
 }
 
-fn describe(device: wgpu::Device, queue: wgpu::Queue, info: &AdapterInfo) -> Opened {
+/// naga has them for every API. A browser lists them among its WGSL language features.
+fn has_packed_dots() -> bool {
+    let feature = WgslLanguageFeatures::Packed4x8IntegerDotProduct;
+    !cfg!(target_arch = "wasm32") || Instance::default().wgsl_language_features().contains(feature)
+}
+
+fn describe(
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    info: &AdapterInfo,
+    packed_dots: bool,
+) -> Opened {
     let limits = &device.limits();
     let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
     let target = Target {
         float64: device.features().contains(FLOAT64),
+        packed_dots,
         binding_bytes: binding_bytes.min(1 << 31) / 256 * 256,
         storage_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_STORAGE_BINDINGS)
             as usize,

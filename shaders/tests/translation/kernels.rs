@@ -112,6 +112,8 @@ fn graphs() -> Result<Vec<Vec<Node>>> {
         // A type that the graph multiplies by way of others is refused.
         graphs.extend(sizes.iter().filter_map(|&size| Some(vec![product(dtype, size).ok()?])));
     }
+    let [unsigned, signed] = [DType::U8, DType::I8].map(|it| data(&[64, 64], it).cast(DType::I32));
+    graphs.push(vec![unsigned?.matmul(&signed?, shape(&[64, 64]))?]);
     for (channels, is_transposed) in [(1, false), (1, true), (64, false), (64, true)] {
         graphs.push(vec![convolution(channels, is_transposed)?]);
     }

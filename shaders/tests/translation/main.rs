@@ -45,7 +45,8 @@ fn shaders_of(steps: &[Step]) -> BTreeSet<(String, bool)> {
     let (mut shaders, mut declined) = (BTreeSet::new(), BTreeSet::new());
     for step in steps {
         let job = |float64| {
-            generate(step, &Target { float64, ..Target::BASELINE }).map(|job| (job, float64))
+            generate(step, &Target { float64, packed_dots: true, ..Target::BASELINE })
+                .map(|job| (job, float64))
         };
         match job(false).or_else(|_| job(true)) {
             Ok((job, has_f64)) => {
