@@ -57,7 +57,9 @@ def one_run(options: argparse.Namespace, results: Results) -> None:
     output = subprocess.check_output([options.command, "bench", "--peaks", "--json"])
     results.peaks.append(json.loads(output))
     with ExitStack() as stack:
-        contest = Contest(options.command, options.rounds, options.turn, stack)
+        contest = Contest(
+            options.command, options.rounds, options.turn, options.keep_memory, stack
+        )
         for name in options.names:
             plain = keep(contest.time(name, "plain"))
             limit = FAR_BEHIND * plain.ms(plain.fastest_peer())
@@ -82,6 +84,9 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=positive, help="turns in a run (7, or 3 with --variants)")
     add("--turn", type=positive, default=120, metavar="MS", help="a turn's length")
     add("--command", help="a built `warpweft`; by default one is built")
+    add(
+        "--keep-memory", action="store_true", help="spare the peers glibc's page faults"
+    )
     add("--burn", action="store_true", help="also time wgpu beside burn")
     add(
         "--output",
@@ -112,7 +117,8 @@ def measure(options: argparse.Namespace) -> Results:
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
     options.raw.parent.mkdir(parents=True, exist_ok=True)
-    results = Results(describe_machine(), TARGETS)
+    note = " The peers keep their freed memory." if options.keep_memory else ""
+    results = Results(describe_machine() + note, TARGETS)
     for _ in range(options.runs):
         one_run(options, results)
     return results

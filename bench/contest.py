@@ -22,9 +22,9 @@ from models import MODELS
 from peers import ARRAY_WORKLOADS, Description
 from results import VARIANTS, Timing
 
-# After the first round, a form that is this many times slower than the best drops out.
+# After two rounds, a form that is this many times slower than the best drops out.
 OUTRUN = 1.6
-# One takes no turn at all if its rough time is over this, and twice as far behind.
+# One takes no turn at all if its rough time is over this, and three times as far behind.
 SLOW_MS = 100
 
 Turn = Callable[[int], float]
@@ -79,6 +79,7 @@ class Contest:
     command: str
     rounds: int
     turn_ms: int
+    peers_keep_memory: bool
     stack: ExitStack
 
     def __post_init__(self) -> None:
@@ -87,7 +88,8 @@ class Contest:
     def process_of(self, peer: str) -> ProcessPoolExecutor:
         key = "NumPy" if peer == "SciPy" else peer
         if key not in self.processes:
-            process = ProcessPoolExecutor(1, get_context("spawn"))
+            start = peers.keep_freed_memory if self.peers_keep_memory else None
+            process = ProcessPoolExecutor(1, get_context("spawn"), start)
             self.processes[key] = self.stack.enter_context(process)
         return self.processes[key]
 
@@ -128,7 +130,7 @@ class Contest:
         self, turn: Turn, rough: dict[tuple[str, int], float]
     ) -> tuple[list[float], dict[str, list[float]]]:
         """The median of each of our turns, and of those of each peer's best form."""
-        hopeless = max(SLOW_MS, 2 * OUTRUN * min(rough.values()))
+        hopeless = max(SLOW_MS, 3 * OUTRUN * min(rough.values()))
         running = [entry for entry, ms in rough.items() if ms < hopeless]
         times = {entry: [] if entry in running else [ms] for entry, ms in rough.items()}
         ours = []
@@ -142,6 +144,7 @@ class Contest:
                 for form, median_ms in zip(forms, job.result(), strict=True):
                     times[peer, form].append(median_ms)
             best = min(median(turns) for turns in times.values())
-            running = [entry for entry in running if min(times[entry]) < OUTRUN * best]
+            limit = OUTRUN * best * (1 if len(ours) > 1 else 3)
+            running = [entry for entry in running if min(times[entry]) < limit]
         slowest_first = sorted(times.items(), key=lambda item: -median(item[1]))
         return ours, {peer: turns for (peer, _), turns in slowest_first}
