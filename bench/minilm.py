@@ -63,8 +63,9 @@ def main() -> None:
         tokens = random_tokens(batch, length)
         (expected,) = session.run(None, tokens)
         for backend in arguments.backends:
+            # A second run's dispatches leave out those that trace the model.
             report, output = run_warpweft(
-                arguments.command, model, tokens, "--backend", backend
+                arguments.command, model, tokens, "--backend", backend, "--repeat=1"
             )
             error, dispatches = largest_error(output, expected), report["dispatches"]
             few_enough = (batch, length) != (1, 128) or dispatches <= MAX_DISPATCHES

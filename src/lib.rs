@@ -42,6 +42,8 @@ mod operand;
 mod ops;
 mod per_axis;
 mod pixels;
+#[cfg(not(target_arch = "wasm32"))]
+mod profile;
 pub mod random;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
@@ -89,6 +91,8 @@ pub use ops::statistics::VarOptions;
 pub use ops::windows::SlidingWindowOptions;
 pub use per_axis::PerAxis;
 pub use pixels::{ColorOptions, Colormap};
+#[cfg(not(target_arch = "wasm32"))]
+pub use profile::{Profile, TimedStep, profile};
 pub use tensor::Tensor;
 pub use warpweft_core::backend::{Counters, Shareable};
 pub use warpweft_core::runtime::{ExplainedStep, Explanation};

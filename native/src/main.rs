@@ -6,9 +6,12 @@
 mod bench;
 mod demo;
 mod failure;
+mod files;
 mod galaxy;
 mod info;
 mod picture;
+mod profile;
+mod progress;
 mod random;
 mod report;
 mod run;
@@ -45,7 +48,7 @@ enum Command {
     Verify(verify::Options),
     /// Time the benchmark workloads
     Bench(bench::Options),
-    /// Print the tensors of an .npy or .npz file
+    /// Print the tensors of a file, or describe an ONNX model
     Show(show::Options),
 }
 

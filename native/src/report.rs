@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use warpweft::{Device, ExplainedStep, Explanation, Tensor};
+use warpweft::{DType, Device, ExplainedStep, Explanation, Shape, Tensor};
 
 use crate::{Failure, Result};
 
@@ -26,12 +26,14 @@ pub fn heading(name: &str, tensor: &Tensor) -> Result<String> {
     Ok(format!("{}: {} {}", name.escape_debug(), tensor.dtype()?, tensor.shape()?))
 }
 
-/// The name, type and shape of each tensor.
+/// A tensor's name, type and shape, for JSON.
+pub fn outline(name: &str, dtype: DType, shape: &Shape) -> Value {
+    json!({"name": name, "dtype": dtype.name(), "shape": **shape})
+}
+
+/// The [`outline`] of each tensor.
 pub fn listing(tensors: &[(String, Tensor)]) -> Result<Vec<Value>> {
-    let describe = |(name, tensor): &(String, Tensor)| {
-        Ok(json!({"name": name, "dtype": tensor.dtype()?.name(), "shape": *tensor.shape()?}))
-    };
-    tensors.iter().map(describe).collect()
+    tensors.iter().map(|(name, x)| Ok(outline(name, x.dtype()?, &x.shape()?))).collect()
 }
 
 /// The backend that `plan` is given to. In the default order, that may be the one after CUDA.

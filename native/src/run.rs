@@ -5,22 +5,21 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use warpweft::onnx::Model;
-use warpweft::{ExplainedStep, Tensor, npz};
+use warpweft::{ExplainedStep, Explanation};
+use warpweft_core::runtime::{Watch, watch};
 
+use crate::files::{self, Inputs};
+use crate::progress::{Progress, during};
 use crate::timing::{quantile, readable, timed};
-use crate::{Common, Result, report};
+use crate::{Common, Result, profile, report};
 
 #[derive(Args)]
 pub struct Options {
     /// The .onnx file
     model: PathBuf,
-    /// One input, from an .npy file; give it once for each
-    #[arg(long, value_name = "NAME=FILE", value_parser = name_and_path, num_args = 1..)]
-    input: Vec<(String, PathBuf)>,
-    /// Inputs by name, from an .npz file
-    #[arg(long, value_name = "FILE")]
-    inputs: Option<PathBuf>,
-    /// Write the outputs to this .npz file rather than print them
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Write the outputs to this .npz or .safetensors file rather than print them
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Time this many more runs after the first
@@ -29,11 +28,9 @@ pub struct Options {
     /// Print the plan: its kernels, where each runs, and why
     #[arg(long)]
     explain: bool,
-}
-
-fn name_and_path(text: &str) -> std::result::Result<(String, PathBuf), &'static str> {
-    let (name, path) = text.split_once('=').ok_or("expected NAME=FILE.npy")?;
-    Ok((name.into(), path.into()))
+    /// Time each step in one more run; with a file, write that run as a Chrome trace too
+    #[arg(long, value_name = "TRACE.json")]
+    profile: Option<Option<PathBuf>>,
 }
 
 fn describe_fallback(step: &ExplainedStep) -> String {
@@ -49,31 +46,50 @@ fn describe_fallback(step: &ExplainedStep) -> String {
 
 pub fn run(options: &Options, common: &Common) -> Result {
     let device = common.device()?;
-    let (model, load_ms) = timed(|| Ok(Model::load(&options.model)?))?;
-    let mut inputs = options.inputs.as_ref().map(npz::load).transpose()?.unwrap_or_default();
-    for (name, path) in &options.input {
-        inputs.push((name.clone(), Tensor::load(path)?));
-    }
+    let (model, load_ms) =
+        during("loading the model", || timed(|| Ok(Model::load(&options.model)?)))?;
+    let inputs = during("loading the inputs", || options.inputs.load())?;
     let named_inputs = || inputs.iter().map(|(name, tensor)| (name, tensor));
-    let run_to_host = || {
+    let run_to_host = || -> Result<_> {
         let outputs = model.run(named_inputs())?;
         outputs.iter().try_for_each(|(_, tensor)| tensor.to_bytes().map(drop))?;
         Ok(outputs)
     };
 
-    // Tracing works shapes out on the CPU, which must not count as the model's dispatches.
-    let (plan, planning_ms) = timed(|| Ok(model.explain(named_inputs())?))?;
-    let before = device.counters();
-    let (outputs, first_run_ms) = timed(run_to_host)?;
-    let (first_ms, dispatches) =
-        (planning_ms + first_run_ms, device.counters().dispatches - before.dispatches);
-    let mut times =
-        (0..options.repeat).map(|_| Ok(timed(run_to_host)?.1)).collect::<Result<Vec<_>>>()?;
+    let counted_run = || -> Result<_> {
+        let before = device.counters().dispatches;
+        let (outputs, ms) = timed(run_to_host)?;
+        Ok((outputs, ms, device.counters().dispatches - before))
+    };
+
+    let (first, ran) = during("first run", || watch(Watch::Plans, counted_run));
+    let (outputs, first_ms, mut dispatches) = first?;
+    let (mut times, progress) = (Vec::new(), Progress::counting("repeating", options.repeat));
+    for _ in 0..options.repeat {
+        let ms;
+        (_, ms, dispatches) = counted_run()?;
+        times.push(ms);
+        progress.advance();
+    }
+    drop(progress);
+    let profile = options.profile.as_ref().map(|_| {
+        let (outcome, profile) = during("profiling", || warpweft::profile(run_to_host));
+        outcome.map(|_| profile)
+    });
+    let profile = profile.transpose()?;
+    let plan = match options.explain {
+        true => during("explaining", || model.explain(named_inputs()))?,
+        false => Explanation::joined(ran.explanations(false).collect()),
+    };
+
     let median_ms = if times.is_empty() { first_ms } else { quantile(&mut times, 0.5) };
     let fallbacks: Vec<String> = plan.fallbacks().map(describe_fallback).collect();
     fallbacks.iter().for_each(|fallback| report::note(format_args!("warning: {fallback}")));
     if let Some(path) = &options.output {
-        npz::save(path, outputs.iter().map(|(name, tensor)| (name, tensor)))?;
+        files::save(path, &outputs)?;
+    }
+    if let (Some(profile), Some(Some(path))) = (&profile, &options.profile) {
+        profile::save_trace(profile, path)?;
     }
 
     if common.json {
@@ -88,6 +104,7 @@ pub fn run(options: &Options, common: &Common) -> Result {
             "fallbacks": fallbacks,
             "outputs": report::listing(&outputs)?,
             "plan": options.explain.then(|| format!("{plan:#}")),
+            "profile": profile.as_ref().map(profile::to_json),
         }));
     }
     if options.explain {
@@ -99,6 +116,7 @@ pub fn run(options: &Options, common: &Common) -> Result {
             report::line(tensor)?;
         }
     }
+    profile.iter().try_for_each(report::line)?;
     let repeats = if times.is_empty() {
         String::new()
     } else {

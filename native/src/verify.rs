@@ -15,6 +15,7 @@ use warpweft::onnx::{Model, read_tensor};
 use warpweft::{DType, Device, ErrorKind, Tensor};
 use warpweft_core::lock;
 
+use crate::progress::Progress;
 use crate::{Common, Failure, Result, report};
 
 const MODEL_FILE: &str = "model.onnx";
@@ -70,6 +71,7 @@ pub fn run(options: &Options, common: &Common) -> Result {
 /// core takes the next case in turn.
 fn failures<'a>(cases: &'a [PathBuf], options: &Options) -> Vec<(&'a PathBuf, Failure)> {
     let (next, failures) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+    let progress = Progress::counting("checking cases", cases.len());
     let work = || {
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
@@ -77,6 +79,7 @@ fn failures<'a>(cases: &'a [PathBuf], options: &Options) -> Vec<(&'a PathBuf, Fa
             if let Err(failure) = check_case(case, options) {
                 lock(&failures).insert(at, (case, failure));
             }
+            progress.advance();
         }
     };
     let cores = thread::available_parallelism().map_or(1, usize::from).min(MAX_CASES_AT_ONCE);

@@ -113,15 +113,12 @@ impl Graph {
         Ok(self.output_slots.iter().map(|&slot| values.get(slot).detached()).collect())
     }
 
-    /// The plan of the traced stage that has the most nodes. The stages before it are run.
-    pub async fn explain(&self, inputs: Vec<Option<Value>>) -> Result<Explanation> {
-        let sections = self.stages.iter().enumerate().filter_map(|(at, stage)| match &stage.work {
-            Work::Traced(section) => Some((at, section)),
-            Work::Waiting(_) => None,
-        });
-        let Some((at, section)) = sections.max_by_key(|(_, section)| section.node_count()) else {
-            return crate::explain(Vec::<Tensor>::new());
-        };
-        section.explain(&mut self.start(inputs, at).await?).await
+    /// The plan of a graph that is one traced stage. Any other is run instead, to its outputs.
+    pub async fn explain_or_run(&self, inputs: Vec<Option<Value>>) -> Result<Option<Explanation>> {
+        if let [Stage { work: Work::Traced(section), .. }] = &self.stages[..] {
+            return section.explain(&mut self.start(inputs, 0).await?).await.map(Some);
+        }
+        self.run(inputs).await?.iter().try_for_each(|value| crate::eval([&value.tensor]))?;
+        Ok(None)
     }
 }

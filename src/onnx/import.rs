@@ -57,7 +57,7 @@ pub fn import<'a>(
 
 /// Puts first the inputs that must be given, and counts them. The others have initialisers, and
 /// stop being inputs unless they `may_be_given`.
-fn order_inputs(graph: &mut GraphProto, may_be_given: bool) -> usize {
+pub fn order_inputs(graph: &mut GraphProto, may_be_given: bool) -> usize {
     let sparse = graph.sparse_initializer.iter().map(|tensor| &tensor.values);
     let initialised: HashSet<&str> =
         graph.initializer.iter().chain(sparse).map(|tensor| &*tensor.name).collect();

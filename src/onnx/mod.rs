@@ -24,12 +24,18 @@ mod ports;
 mod proto;
 mod section;
 mod stages;
+#[cfg(not(target_arch = "wasm32"))]
+#[allow(missing_docs, reason = "only the command uses it")]
+mod summary;
 mod support;
 mod tensors;
 mod value;
 
 pub use model::Model;
 pub use ports::{Dim, Port};
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+pub use summary::{Declared, Summary};
 
 use crate::files::Source;
 use crate::{Error, ErrorKind, Result, Tensor};

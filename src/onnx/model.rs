@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use prost::bytes::{Buf, Bytes};
 use warpweft_core::backend::Pending;
+use warpweft_core::runtime::{Watch, watch};
 
 use super::graph::Graph;
 use super::import::{decode, import};
@@ -18,7 +19,7 @@ use crate::files::host::wait_if_possible;
 use crate::ops::bad_argument;
 use crate::{Deferred, ErrorKind, Explanation, Result, Tensor, current_device, with_device};
 
-const FORMAT: &str = "an ONNX model";
+pub const FORMAT: &str = "an ONNX model";
 
 /// An ONNX model, ready to run on any device.
 ///
@@ -118,13 +119,15 @@ impl Model {
         Deferred::of(start(self.0.clone(), self.bind(inputs)))
     }
 
-    /// The plan that [`Model::run`] follows for these inputs. If shapes depend on data, it is that
-    /// of the longest stretch between two waits, and what comes before that is run.
+    /// The plan that [`Model::run`] follows for these inputs. If shapes depend on data, it has a
+    /// stage for each stretch between two waits, and the model is run to find them.
     pub fn explain(
         &self,
         inputs: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
     ) -> Result<Explanation> {
-        finish(self.0.graph.explain(self.bind(inputs)?))
+        let inputs = self.bind(inputs)?;
+        let (only, ran) = watch(Watch::Plans, || finish(self.0.graph.explain_or_run(inputs)));
+        Ok(Explanation::joined(ran.explanations(true).chain(only?).collect()))
     }
 
     fn bind(

@@ -63,7 +63,7 @@ fn list(items: &[impl ToString]) -> String {
     items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
-fn dim(declared: &Dimension) -> Dim {
+pub fn dim(declared: &Dimension) -> Dim {
     // Exporters also write an open length as -1 or "?".
     match (declared.dim_value.map(usize::try_from), &*declared.dim_param) {
         (Some(Ok(length)), _) => Dim::Fixed(length),

@@ -92,10 +92,6 @@ impl Section {
         Section { source, variants: Mutex::new(BoundedCache::new(VARIANTS)) }
     }
 
-    pub fn node_count(&self) -> usize {
-        self.source.nodes.len()
-    }
-
     /// The variant that suits `values`, and its arguments.
     async fn variant(&self, values: &mut Values<'_>) -> Result<(Arc<Variant>, Vec<Tensor>)> {
         let (mut bindings, mut known) = (Vec::new(), Vec::new());

@@ -73,14 +73,14 @@ fn survey(graph: &GraphProto, missing: &mut Missing) {
     }
 }
 
-fn full_name(node: &NodeProto) -> String {
+pub fn full_name(node: &NodeProto) -> String {
     match is_standard(&node.domain) {
         true => node.op_type.clone(),
         false => format!("{}.{}", node.domain, node.op_type),
     }
 }
 
-fn tensors(graph: &GraphProto) -> impl Iterator<Item = &TensorProto> {
+pub fn tensors(graph: &GraphProto) -> impl Iterator<Item = &TensorProto> {
     let attributes = || graph.node.iter().flat_map(|node| &node.attribute);
     let dense = attributes().filter_map(|attribute| attribute.t.as_deref());
     let sparse = attributes().filter_map(|attribute| attribute.sparse_tensor.as_deref());

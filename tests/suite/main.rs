@@ -38,6 +38,7 @@ mod pixels;
 mod placement;
 mod planner;
 mod printing;
+mod profile;
 mod quantile;
 mod random;
 mod random_graphs;

@@ -75,6 +75,7 @@ pub(super) struct Executable {
     pub plan: Plan,
     /// One for each task.
     pub prepared: Vec<Box<dyn PreparedStep>>,
+    pub placements: Vec<Placement>,
     pub segments: Vec<Segment>,
 }
 
@@ -96,6 +97,6 @@ impl Executable {
                 status_merge: OnceLock::new(),
             });
         }
-        Ok(Executable { plan, prepared, segments })
+        Ok(Executable { plan, prepared, placements: placements.to_vec(), segments })
     }
 }

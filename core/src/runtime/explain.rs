@@ -17,6 +17,8 @@ pub struct Explanation {
     bands: Vec<Band>,
     /// Why the device's preferred backend does not take the plan.
     pub(super) passed_over: Option<String>,
+    /// If several plans run in turn, each with the number of its steps, which are kept above.
+    stages: Vec<(Explanation, usize)>,
 }
 
 /// One fused kernel, or one routine with its epilogue.
@@ -38,20 +40,44 @@ pub struct ExplainedStep {
 
 impl Explanation {
     pub(super) fn new(plan: &Plan, placements: Vec<Placement>) -> Explanation {
+        Explanation::of(plan, &placements, true)
+    }
+
+    pub(super) fn of(plan: &Plan, placements: &[Placement], with_source: bool) -> Explanation {
         let steps = plan.tasks.iter().zip(placements).map(|(task, placed)| ExplainedStep {
             title: task.step.title(),
             backend: placed.backend.describe().name,
-            declined: placed.declined,
+            declined: placed.declined.clone(),
             program: task.step.to_string(),
-            source: placed.backend.source(&task.step),
+            source: with_source.then(|| placed.backend.source(&task.step)).flatten(),
             buffers: task.to_string(),
         });
         Explanation {
             steps: steps.collect(),
             buffers: plan.buffers.iter().map(ToString::to_string).collect(),
-            bands: Vec::new(),
-            passed_over: None,
+            ..Explanation::empty()
         }
+    }
+
+    fn empty() -> Explanation {
+        let (steps, buffers, bands, stages) = Default::default();
+        Explanation { steps, buffers, bands, passed_over: None, stages }
+    }
+
+    /// One explanation of plans that run in turn.
+    #[doc(hidden)]
+    pub fn joined(mut plans: Vec<Explanation>) -> Explanation {
+        plans.retain(|plan| !plan.steps.is_empty());
+        if plans.len() == 1 {
+            return plans.remove(0);
+        }
+        let mut whole = Explanation::empty();
+        for mut plan in plans {
+            let count = plan.steps.len();
+            whole.steps.append(&mut plan.steps);
+            whole.stages.push((plan, count));
+        }
+        whole
     }
 
     #[doc(hidden)]
@@ -59,7 +85,7 @@ impl Explanation {
         Explanation { bands: bands.collect(), ..self }
     }
 
-    /// The steps, in running order.
+    /// The steps, in running order. For a model with several stages, those of each in turn.
     pub fn steps(&self) -> &[ExplainedStep] {
         &self.steps
     }
@@ -75,8 +101,20 @@ impl fmt::Display for Explanation {
         if self.steps.is_empty() {
             writeln!(f, "nothing to compute")?;
         }
+        let mut rest = &self.steps[..];
+        for (number, (stage, count)) in self.stages.iter().enumerate() {
+            writeln!(f, "stage {} of {}", number + 1, self.stages.len())?;
+            stage.write_plan(f, &rest[..*count])?;
+            rest = &rest[*count..];
+        }
+        self.write_plan(f, rest)
+    }
+}
+
+impl Explanation {
+    fn write_plan(&self, f: &mut fmt::Formatter<'_>, steps: &[ExplainedStep]) -> fmt::Result {
         self.passed_over.iter().try_for_each(|why| writeln!(f, "{why}"))?;
-        for (position, step) in self.steps.iter().enumerate() {
+        for (position, step) in steps.iter().enumerate() {
             writeln!(f, "step {position} on {}: {} {}", step.backend, step.title, step.buffers)?;
             for (backend, reason) in &step.declined {
                 writeln!(f, "  {backend} declined it: {reason}")?;

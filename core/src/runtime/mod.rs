@@ -14,6 +14,7 @@ mod run;
 mod status;
 mod storage;
 mod trace;
+mod watch;
 
 pub use device::Device;
 pub use explain::{ExplainedStep, Explanation};
@@ -21,6 +22,7 @@ pub(crate) use status::site_number;
 pub use status::{Fault, FaultSite};
 pub use storage::Storage;
 pub use trace::{Outline, Trace};
+pub use watch::{StepTime, Watch, Watched, watch};
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use blocking::{block_on, is_blocking};

@@ -50,6 +50,7 @@ pub(super) fn launch(
     scalars: Scalars,
     mut outputs: Outputs,
 ) {
+    super::watch::note_run(&executable);
     super::start(async move {
         let plan = &executable.plan;
         let mut run = Run {
@@ -267,7 +268,7 @@ impl<'a> Run<'a> {
         let buffers: SmallVec<[&Buffer; 8]> =
             bound.iter().map(|&slot| self.slots[slot].buffer()).collect();
         let mut rest = &buffers[..];
-        let launches = tasks.map(|position| {
+        let launches = tasks.clone().map(|position| {
             let task = &self.executable.plan.tasks[position];
             let (inputs, outputs);
             (inputs, rest) = rest.split_at(task.reads.len());
@@ -277,7 +278,12 @@ impl<'a> Run<'a> {
         let launches: SmallVec<[Launch; 2]> = launches.collect();
         let status =
             self.statuses.first().filter(|_| segment.can_fault).map(|status| &status.buffer);
-        segment.backend.dispatch(&Batch { launches: &launches, scalars, status })
+        let batch = Batch { launches: &launches, scalars, status };
+        #[cfg(not(target_arch = "wasm32"))]
+        if let Some(origin) = super::watch::timing::origin() {
+            return super::watch::timing::dispatch(self.executable, tasks.start, &batch, origin);
+        }
+        segment.backend.dispatch(&batch)
     }
 
     fn copies_of(&self, id: BufferId) -> Copies {

@@ -54,6 +54,7 @@ impl Trace {
                 Node::placeholder(shape.clone(), *dtype).known_within(*band)
             })
             .collect();
+        let _unwatched = super::watch::while_tracing();
         let results = function(&arguments)?;
         let is_computed = |node: &Node| node.is_traced() && node.shape().size() > 0;
         let (outputs, constant_results): (Vec<&Node>, Vec<&Node>) =

@@ -1,5 +1,6 @@
 //! The command as a script sees it: its files, its JSON and its exit status.
 
+mod inspecting;
 mod protobuf;
 
 use std::fs;
@@ -109,6 +110,8 @@ fn bad_input_names_its_cause_and_leaves_no_file() {
     let folder = Folder::new();
     folder.write("odd.onnx", protobuf::model("Frobnicate"));
     folder.write("cut.npz", &fs::read(folder.path("in.npz")).unwrap()[..100]);
+    folder.write("notes.txt", "some words");
+    folder.write("empty.SafeTensors", "");
     let before = fs::read_dir(folder.0.path()).unwrap().count();
     for (arguments, status, cause) in [
         ("run add.onnx --output out.npz --input a=a.npy", 1, "\"b\""),
@@ -124,6 +127,13 @@ fn bad_input_names_its_cause_and_leaves_no_file() {
         ("show in.npz --png out.png", 1, "--name"),
         ("show in.npz --name z", 1, "\"z\""),
         ("show a.npy --png out.png", 1, "cannot draw the shape [3]"),
+        ("show add.onnx --name a", 1, "is a model"),
+        ("show add.onnx --dim batch=2", 1, "no input with an axis named \"batch\""),
+        ("show in.npz --dim batch=2", 1, "is not a model"),
+        ("show notes.txt", 1, "is not an .npy, .npz, .safetensors or .onnx file"),
+        ("show empty.SafeTensors", 1, "as a .safetensors file: it is empty"),
+        ("show absent.onnx", 1, "absent.onnx"),
+        ("run add.onnx --inputs in.npz --profile missing/trace.json", 1, "missing/trace.json"),
         ("verify .", 1, "model.onnx"),
         ("bench fastest", 2, "black-scholes"),
         ("bench --scale nan", 2, "from 0.01 to 64"),

@@ -19,10 +19,16 @@ fn nested(field: usize, bytes: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 const FLOAT: usize = 1;
+pub const DOUBLE: usize = 11;
 
 /// A model that computes `c = operator(a, b)` on three floats.
 pub fn model(operator: &str) -> Vec<u8> {
-    let three_floats = nested(1, [number(1, FLOAT), nested(2, nested(1, number(1, 3)))].concat());
+    model_of(operator, FLOAT)
+}
+
+/// [`model`] for floats of the type with this code.
+pub fn model_of(operator: &str, dtype: usize) -> Vec<u8> {
+    let three_floats = nested(1, [number(1, dtype), nested(2, nested(1, number(1, 3)))].concat());
     let port = |field, name| nested(field, [nested(1, name), nested(2, &three_floats)].concat());
     let node = [nested(1, "a"), nested(1, "b"), nested(2, "c"), nested(4, operator)].concat();
     let graph = [nested(1, node), port(11, "a"), port(11, "b"), port(12, "c")].concat();
