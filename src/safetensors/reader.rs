@@ -9,10 +9,10 @@ use super::header::{Entry, Header};
 use crate::files::Source;
 use crate::files::host::HostArray;
 use crate::ops::bad_argument;
-use crate::{Result, Tensor};
+use crate::{Result, Shareable, Tensor};
 
-trait Contents: Read + Seek + Send + Sync {}
-impl<T: Read + Seek + Send + Sync> Contents for T {}
+trait Contents: Read + Seek + Shareable {}
+impl<T: Read + Seek + Shareable> Contents for T {}
 
 /// An open `.safetensors` file. Its header has been checked, and no values have been read.
 ///
@@ -45,17 +45,25 @@ impl Reader<'static> {
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
         let source = Source::at(path.as_ref(), FORMAT);
         let (file, length) = crate::files::disk::open(path.as_ref(), &source)?;
-        Reader::new(Box::new(file), length, source)
+        Reader::of(Box::new(file), length, source)
     }
 }
 
 impl<'a> Reader<'a> {
     /// Opens a file in memory.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
-        Reader::new(Box::new(Cursor::new(bytes)), bytes.len() as u64, Source::in_memory(FORMAT))
+        Reader::new(Cursor::new(bytes))
     }
 
-    fn new(mut contents: Box<dyn Contents + 'a>, length: u64, source: Source) -> Result<Self> {
+    /// Opens the file that is the whole of `contents`.
+    pub fn new(mut contents: impl Read + Seek + Shareable + 'a) -> Result<Self> {
+        let source = Source::in_memory(FORMAT);
+        let length =
+            contents.seek(SeekFrom::End(0)).and_then(|end| contents.rewind().map(|()| end));
+        Reader::of(Box::new(contents), length.map_err(|error| source.failed(error))?, source)
+    }
+
+    fn of(mut contents: Box<dyn Contents + 'a>, length: u64, source: Source) -> Result<Self> {
         let (header, mut places) = (Header::read(&mut contents, length, &source)?, HashMap::new());
         for (place, Entry { name, .. }) in header.entries.iter().enumerate() {
             if places.insert(name.clone(), place).is_some() {

@@ -42,4 +42,6 @@ mod outcome;
 mod parameters;
 #[cfg(target_arch = "wasm32")]
 mod plans;
+#[cfg(all(target_arch = "wasm32", feature = "safetensors"))]
+mod safetensors;
 mod table;

@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-// `warpweft/lite`: all of the package but ONNX and `linalg`.
+// `warpweft/lite`: all of the package but ONNX, safetensors and `linalg`.
 
 // First, since the modules that import each other must be entered through this one.
 export { Tensor, evaluate, explain } from "./tensor.js";

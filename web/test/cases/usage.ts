@@ -45,3 +45,5 @@ void lite.linalg;
 void lite.stats.multiNormalCholeskyLpdf;
 // @ts-expect-error: lite has no ONNX
 void lite.onnx;
+// @ts-expect-error: nor safetensors
+void lite.safetensors;
