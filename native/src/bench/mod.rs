@@ -16,7 +16,7 @@ use serde_json::json;
 use warpweft::Device;
 
 use crate::timing::{quantile, readable, timed};
-use crate::{Common, Result, report};
+use crate::{Common, Result, progress, report};
 use instance::{Instance, Workload};
 use variant::Variant;
 use workloads::WORKLOADS;
@@ -104,8 +104,11 @@ pub fn run(options: &Options, common: &Common) -> Result {
     }
     row(["workload", "median", "10%", "90%", "first call", "dispatches"])?;
     let mut results = Vec::new();
-    for (name, set_up) in chosen {
-        let result = measure(name, &set_up(options.variant), &device, options.time.into())?;
+    for (place, (name, set_up)) in chosen.iter().enumerate() {
+        let result =
+            progress::during(format!("{name}, {} of {}", place + 1, chosen.len()), || {
+                measure(name, &set_up(options.variant), &device, options.time.into())
+            })?;
         let time = |key: &str| readable(result[key].as_f64().unwrap_or(f64::NAN));
         row([
             name,
