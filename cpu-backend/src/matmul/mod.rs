@@ -1,13 +1,15 @@
 //! Matrix products, and the kernels that follow them.
 //!
-//! Large products of floats, complex numbers or bytes are packed and multiplied in tiles. The rest
-//! (vectors, tiny matrices, wide integers) are sums of products, which the interpreter already
-//! does well: with any strides, accurately, and split between threads along `k`.
+//! Large products of floats, complex numbers or bytes are packed and multiplied in tiles, unless one
+//! side is only a few rows or columns. The rest (dot products, tiny matrices, wide integers) are
+//! sums of products, which the interpreter already does well: with any strides, accurately, and
+//! split between threads along `k`.
 #![allow(unsafe_code, reason = "runs kernels on temporary buffers")]
 
 mod blocks;
 mod convolution;
 mod packed;
+mod thin;
 mod tiled;
 
 pub use packed::PackedCopies;
@@ -24,6 +26,7 @@ use crate::memory::{Address, CpuBuffer};
 use crate::simd::SimdLevel;
 use blocks::Multiplier;
 use convolution::Convolver;
+use thin::Thin;
 use tiled::Tiled;
 
 /// A product with fewer elements would leave most of a patch empty.
@@ -39,6 +42,7 @@ pub struct Product {
 }
 
 enum Method {
+    Thin(Box<Thin>),
     Tiled(Box<Tiled>),
     Convolution(Box<Convolver>),
     Sum(Box<Executable>),
@@ -57,6 +61,8 @@ impl Product {
             let convolver = Convolver::new(matmul, geometry, epilogue, level, outputs)?;
             is_done = convolver.is_fused;
             Method::Convolution(Box::new(convolver))
+        } else if let Some(thin) = Thin::new(matmul, &epilogue.inputs, level) {
+            Method::Thin(Box::new(thin))
         } else if suits_tiles(matmul, &epilogue.inputs) {
             let fused = tiled::align(matmul, epilogue).filter(|_| !is_done);
             is_done |= fused.is_some();
@@ -92,6 +98,7 @@ impl Product {
         // store, or else unused. The arguments cover the operands.
         unsafe {
             match &self.method {
+                Method::Thin(thin) => thin.run(machine, arguments, product)?,
                 Method::Tiled(tiled) => tiled.run(machine, arguments, inputs, product)?,
                 Method::Convolution(convolver) => convolver.run(machine, arguments, product)?,
                 Method::Sum(sum) => {

@@ -216,6 +216,28 @@ fn operands_may_have_any_strides_and_type() {
 }
 
 #[test]
+fn a_few_rows_or_columns_meet_a_matrix_in_either_order() {
+    use {DType::*, View::*};
+    // Several strips, several parts of `k`, ragged ends, and many small matrices to a task.
+    for [batch, few, k, long] in
+        [[1, 1, 2051, 67], [2, 3, 131, 1030], [70, 2, 64, 32], [1, 13, 259, 129]]
+    {
+        for (stored, views) in [
+            ([F32, F32], [Dense, Dense]),
+            ([F32, BF16], [Dense, Transposed]),
+            ([BF16, F16], [Transposed, Dense]),
+            ([F16, F16], [Broadcast, Transposed]),
+            ([BF16, F32], [Dense, Reversed]),
+            ([BF16, BF16], [Transposed, Dense]),
+        ] {
+            for shape in [[batch, few, k, long], [batch, long, k, few]] {
+                Case { stored, ..Case::new(F32, shape, views) }.check();
+            }
+        }
+    }
+}
+
+#[test]
 fn what_is_outside_a_band_adds_nothing_even_against_an_infinity() {
     use {DType::*, View::*};
     let band = |lowest, highest| Band { lowest, highest };
