@@ -21,23 +21,36 @@ fn expm1_near_zero(r: f32) -> f32 {
     return r + r * r * (0.5 + r * (1.0 / 6.0 + r * tail));
 }
 
-// x - k ln 2. The first part of ln 2 has 12 bits, so its product is exact.
-fn less_ln2(x: f32, k: f32) -> f32 {
-    return opaque_f32(x - k * 0.693115234375) - k * 3.19461849e-5;
+// Splits e^x as 2^k (1 + rest), for |x| up to 128.
+struct Exponential {
+    // The bits of 2^k, wrapped around if k is out of range.
+    scale: u32,
+    rest: f32,
 }
 
+// Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits, where a GPU's own rounding
+// and conversion are among its slowest instructions. 127 more makes it a biased exponent. The first
+// part of ln 2 has 12 bits, so its product is exact. SwiftShader multiplies faster than it shifts.
+fn split_exponential(x: f32) -> Exponential {
+    let shifted = opaque_f32(x * 1.44269504 + 12583039.0);
+    let k = opaque_f32(shifted - 12583039.0);
+    let reduced = opaque_f32(x - k * 0.693115234375) - k * 3.19461849e-5;
+    return Exponential(bitcast<u32>(shifted) * 0x800000u, expm1_near_zero(reduced));
+}
+
+// The last factor, 2 or 2^-32, is left to a product, which can overflow and underflow.
 fn exp_f32(x: f32) -> f32 {
-    let bounded = clamp(x, -105.0, 89.0);
-    let k = round(bounded * 1.44269504);
-    return select(scale_by(1.0 + expm1_near_zero(less_ln2(bounded, k)), i32(k)), x, isnan_f32(x));
+    let parts = split_exponential(clamp(x, -105.0, 89.0));
+    let last = select(0x40000000u, 0x2f800000u, x < 0.0);
+    let others = bitcast<f32>(bitcast<u32>(1.0 + parts.rest) + parts.scale - last);
+    return select(others * bitcast<f32>(last), x, isnan_f32(x));
 }
 
-// e^x - 1, for x from -20 to 89. It works in halves, as 2^128 would overflow.
-fn expm1_bounded(x: f32) -> f32 {
-    let k = round(x * 1.44269504);
-    let near = expm1_near_zero(less_ln2(x, k));
-    let scale = power_of_two(i32(k) - 1);
-    return 2.0 * opaque_f32(scale * near + opaque_f32(scale - 0.5));
+// Half of e^x - 1, for x from -20 to 89. The whole of 2^128 would overflow.
+fn half_expm1(x: f32) -> f32 {
+    let parts = split_exponential(x);
+    let scale = bitcast<f32>(parts.scale - 0x800000u);
+    return scale * parts.rest + opaque_f32(scale - 0.5);
 }
 
 // Whether x is NaN, or so small that a function with slope 1 at 0 rounds to x.
@@ -46,14 +59,14 @@ fn tiny_or_nan(x: f32) -> bool {
 }
 
 fn expm1_f32(x: f32) -> f32 {
-    return select(expm1_bounded(clamp(x, -20.0, 89.0)), x, tiny_or_nan(x));
+    return select(2.0 * opaque_f32(half_expm1(clamp(x, -20.0, 89.0))), x, tiny_or_nan(x));
 }
 
+// It rounds to 1 from where `grown` is 2^25, and even a rough division is exact for that.
 fn tanh_f32(x: f32) -> f32 {
-    let size = min(abs(x), 9.1);
-    let grown = expm1_bounded(2.0 * size);
-    let result = select(min(grown / (grown + 2.0), 1.0), 1.0, size > 9.0);
-    return select(copy_sign(result, x), x, tiny_or_nan(x));
+    let grown = min(half_expm1(min(2.0 * abs(x), 20.0)), 33554432.0);
+    let size = min(grown / (grown + 1.0), 1.0);
+    return select(bitcast<f32>(bitcast<u32>(size) | sign_bit(x)), x, tiny_or_nan(x));
 }
 
 // Least-squares fits of erf(x) / x - 1 below 1, and of log(erfc(x)) from 1 to 4.

@@ -26,6 +26,11 @@ fn magnitude_bits(x: f32) -> u32 {
     return bitcast<u32>(x) & 0x7fffffffu;
 }
 
+// Comparing these takes one SSE instruction, where unsigned ones take three.
+fn signed_magnitude(x: f32) -> i32 {
+    return bitcast<i32>(x) & 0x7fffffff;
+}
+
 fn sign_bit(x: f32) -> u32 {
     return bitcast<u32>(x) & 0x80000000u;
 }
@@ -35,11 +40,11 @@ fn copy_sign(magnitude: f32, signed: f32) -> f32 {
 }
 
 fn isnan_f32(x: f32) -> bool {
-    return magnitude_bits(x) > 0x7f800000u;
+    return signed_magnitude(x) > 0x7f800000;
 }
 
 fn unordered_f32(a: f32, b: f32) -> bool {
-    return max(magnitude_bits(a), magnitude_bits(b)) > 0x7f800000u;
+    return max(signed_magnitude(a), signed_magnitude(b)) > 0x7f800000;
 }
 
 fn neg_f32(x: f32) -> f32 {
@@ -93,7 +98,7 @@ fn round_f32(x: f32) -> f32 {
 
 // GPUs multiply by the reciprocal, which they flush to 0 for a divisor past 2^126.
 fn div_f32(a: f32, b: f32) -> f32 {
-    let scale = select(1.0f, 0.25f, magnitude_bits(b) > 0x7e800000u);
+    let scale = select(1.0f, 0.25f, signed_magnitude(b) > 0x7e800000);
     return (a * scale) / (b * scale);
 }
 

@@ -6,12 +6,13 @@
 
 // |x| as (m, e), where |x| = m * 2^e and m is between sqrt(1/2) and sqrt(2).
 fn split_exponent(x: f32) -> vec2<f32> {
-    let bits = magnitude_bits(x);
-    let subnormal = bits < 0x00800000u;
-    let normal = select(bits, bitcast<u32>(f32(i32(bits))), subnormal);
-    let exponent = bitcast<i32>(normal - 0x3f3504f3u) >> 23u;
-    let m = bitcast<f32>(normal - (bitcast<u32>(exponent) << 23u));
-    return vec2(m, f32(exponent - select(0, 149, subnormal)));
+    let bits = signed_magnitude(x);
+    let subnormal = bits < 0x00800000;
+    let normal = select(bits, bitcast<i32>(f32(bits)), subnormal);
+    // e stays in the exponent's place, which saves two shifts.
+    let exponent = (normal - 0x3f3504f3) & -0x00800000;
+    let e = f32(exponent) * 0x1p-23f - select(0.0, 149.0, subnormal);
+    return vec2(bitcast<f32>(normal - exponent), opaque_f32(e));
 }
 
 // log(m) = 2 atanh(s) for s = (m - 1) / (m + 1), arranged so that s only corrects m - 1.
