@@ -11,7 +11,7 @@ use warpweft_core::{Result, lock};
 use warpweft_shaders::{Dispatch, Job, Slot};
 
 use crate::gpu::{Gpu, Stakes, device_error};
-use crate::pipelines::Pipeline;
+use crate::pipelines::{Compiled, Pipeline, compile_together};
 use crate::pool::{Lease, Pool, Purpose};
 
 /// Enough for a loop that alternates between a few sets of buffers.
@@ -76,7 +76,13 @@ impl Prepared {
 
 impl Stage {
     /// Brings the parameters up to date, and binds them with `buffers`.
-    fn bind(&self, gpu: &Gpu, buffers: &[&Lease], scalars: &[u64]) -> wgpu::BindGroup {
+    fn bind(
+        &self,
+        gpu: &Gpu,
+        pipeline: &Compiled,
+        buffers: &[&Lease],
+        scalars: &[u64],
+    ) -> wgpu::BindGroup {
         let mut memory = lock(&self.memory);
         let words = self.dispatch.parameters.iter().map(|word| word.resolve(scalars));
         if !words.clone().eq(memory.words.iter().copied()) {
@@ -102,7 +108,7 @@ impl Stage {
                 .zip([self.parameters.binding()].into_iter().chain(storage))
                 .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
                 .collect();
-            let (layout, entries) = (&self.pipeline.layout, &entries);
+            let (layout, entries) = (&pipeline.layout, &entries);
             let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries };
             kept.truncate(BIND_GROUPS_KEPT - 1);
             kept.insert(0, (ids.copied().collect(), gpu.device.create_bind_group(&descriptor)));
@@ -122,6 +128,8 @@ pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
     let steps = batch.launches.iter().map(Prepared::of).collect::<Result<Vec<_>>>()?;
     let status = batch.status.map(Lease::of).transpose()?;
     let scratch = lease_scratch(pool, &steps)?;
+    let stages = || steps.iter().zip(batch.launches).flat_map(|(step, it)| step.stages_for(it));
+    compile_together(gpu, stages().map(|stage| &*stage.pipeline));
 
     let mut stakes = Stakes::default();
     let mut bindings = Vec::with_capacity(steps.len());
@@ -139,19 +147,19 @@ pub fn submit(gpu: &Gpu, pool: &Arc<Pool>, batch: &Batch<'_>) -> Result<()> {
         for stage in step.stages_for(launch) {
             let buffers = stage.dispatch.buffers.iter().map(lease).collect::<Result<Vec<_>>>()?;
             stakes.sources.extend(buffers.iter().flat_map(|buffer| buffer.sources()));
-            stakes.sources.push(stage.pipeline.health.clone());
-            bindings.push(buffers);
+            let pipeline = stage.pipeline.compiled(gpu)?;
+            stakes.sources.push(pipeline.health.clone());
+            bindings.push((pipeline, buffers));
         }
     }
 
-    let stages = || steps.iter().zip(batch.launches).flat_map(|(step, it)| step.stages_for(it));
     let turn = gpu.take_turn();
     let outcome = gpu.watch(stakes, || {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (stage, buffers) in stages().zip(&bindings) {
-            pass.set_pipeline(&stage.pipeline.raw);
-            pass.set_bind_group(0, &stage.bind(gpu, buffers, batch.scalars), &[]);
+        for (stage, (pipeline, buffers)) in stages().zip(&bindings) {
+            pass.set_pipeline(&pipeline.raw);
+            pass.set_bind_group(0, &stage.bind(gpu, pipeline, buffers, batch.scalars), &[]);
             let [x, y, z] = stage.dispatch.groups;
             pass.dispatch_workgroups(x, y, z);
         }

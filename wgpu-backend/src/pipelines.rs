@@ -1,6 +1,8 @@
 //! A bounded cache of compiled shaders, keyed by their source.
+//!
+//! A generated shader is compiled when its first batch is, so that a plan's can be compiled at once.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -11,12 +13,19 @@ use wgpu::{BufferBindingType, CompilationMessageType};
 
 use crate::gpu::{Gpu, Stakes};
 use crate::health::Health;
+use crate::platform::Platform;
 
 /// A prepared step keeps its pipeline alive even after the cache lets it go.
 const CAPACITY: usize = 512;
 
-/// A compiled shader.
+/// A shader that is compiled when it is first needed.
 pub struct Pipeline {
+    shader: Shader,
+    compiled: OnceLock<Compiled>,
+}
+
+/// A compiled shader.
+pub struct Compiled {
     pub raw: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub health: Health,
@@ -34,21 +43,47 @@ struct Cache {
 }
 
 impl Pipelines {
-    /// The pipeline for `shader`.
+    /// The pipeline for `shader`. A user's is compiled now, to report its mistakes.
     pub fn get(&self, gpu: &Gpu, shader: &Shader) -> Result<Arc<Pipeline>> {
         if let Some(pipeline) = lock(&self.0).find(&shader.source) {
             return Ok(pipeline);
         }
-        // Compiling can take seconds, so other threads are not kept waiting for it.
-        let health = Health::default();
-        let stakes = Stakes { targets: vec![health.clone()], ..Stakes::default() };
-        let compiled = gpu.watch(stakes, || compile(gpu, shader, health.clone()));
-        // A compiler's message says more than the errors that follow from it.
-        health.check()?;
-        let pipeline = Arc::new(compiled?);
-        gpu.counters().pipelines_compiled += 1;
+        let pipeline = Arc::new(Pipeline { shader: shader.clone(), compiled: OnceLock::new() });
+        if shader.is_custom {
+            pipeline.compiled(gpu)?;
+        }
         lock(&self.0).insert(shader.source.clone(), pipeline.clone());
         Ok(pipeline)
+    }
+}
+
+impl Pipeline {
+    /// Compiles it, unless that is done. A failure is not kept, as it may be a lack of memory.
+    pub fn compiled(&self, gpu: &Gpu) -> Result<&Compiled> {
+        if let Some(compiled) = self.compiled.get() {
+            return Ok(compiled);
+        }
+        let health = Health::default();
+        let stakes = Stakes { targets: vec![health.clone()], ..Stakes::default() };
+        let compiled = gpu.watch(stakes, || compile(gpu, &self.shader, health.clone()));
+        // A compiler's message says more than the errors that follow from it.
+        health.check()?;
+        let compiled = compiled?;
+        gpu.counters().pipelines_compiled += 1;
+        Ok(self.compiled.get_or_init(|| compiled))
+    }
+}
+
+/// Compiles those that need it side by side. [`Pipeline::compiled`] then reports any failure.
+pub fn compile_together<'a>(gpu: &Gpu, pipelines: impl Iterator<Item = &'a Pipeline>) {
+    let mut waiting: Vec<&Pipeline> = Vec::new();
+    for pipeline in pipelines.filter(|it| it.compiled.get().is_none()) {
+        if !waiting.iter().any(|&known| std::ptr::eq(known, pipeline)) {
+            waiting.push(pipeline);
+        }
+    }
+    if waiting.len() > 1 {
+        Platform::share_out(waiting.len(), |position| drop(waiting[position].compiled(gpu)));
     }
 }
 
@@ -57,7 +92,7 @@ impl Cache {
         self.clock += 1;
         let (pipeline, time) = self.entries.get_mut(source)?;
         *time = self.clock;
-        pipeline.health.check().is_ok().then(|| pipeline.clone())
+        pipeline.compiled.get().is_none_or(|it| it.health.check().is_ok()).then(|| pipeline.clone())
     }
 
     fn insert(&mut self, source: String, pipeline: Arc<Pipeline>) {
@@ -69,7 +104,7 @@ impl Cache {
     }
 }
 
-fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
+fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Compiled {
     let storage = |read_only, count| vec![BufferBindingType::Storage { read_only }; count];
     let types = [
         vec![BufferBindingType::Uniform],
@@ -107,7 +142,7 @@ fn compile(gpu: &Gpu, shader: &Shader, health: Health) -> Pipeline {
         },
         cache: None,
     });
-    Pipeline { raw, layout, health }
+    Compiled { raw, layout, health }
 }
 
 /// Spoils a pipeline with the first error that the device's compiler finds in a user's shader.

@@ -30,6 +30,11 @@ impl Platform {
         });
     }
 
+    /// Runs `task` on each number below `count`, in turn: a page has one thread.
+    pub fn share_out(count: usize, task: impl Fn(usize)) {
+        (0..count).for_each(task);
+    }
+
     /// Ends when the work submitted so far, and every task so far, has ended.
     pub fn idle(&self) -> impl Future<Output = Result<()>> + use<> {
         let (working, worked) = oneshot::channel::<()>();

@@ -1,6 +1,6 @@
 //! Waiting natively, where wgpu calls back only while some thread polls the device.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, mpsc};
 
 use futures_channel::oneshot;
@@ -33,6 +33,21 @@ impl Platform {
     /// Runs `task` now. It waits only for error scopes, which natively are ready at once.
     pub fn in_order(&self, task: impl Future<Output = ()>) {
         pollster::block_on(task);
+    }
+
+    /// Runs `task` on each number below `count`, on as many threads as there are cores.
+    pub fn share_out(count: usize, task: impl Fn(usize) + Sync) {
+        let next = AtomicUsize::new(0);
+        let take = || Some(next.fetch_add(1, Relaxed)).filter(|&number| number < count);
+        let work = || std::iter::from_fn(take).for_each(&task);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        std::thread::scope(|scope| {
+            for _ in 1..cores.min(count) {
+                // A driver's compiler may recurse deeply. Without the thread, this one does more.
+                std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work).ok();
+            }
+            work();
+        });
     }
 
     /// Ends when the work submitted so far has.
