@@ -89,7 +89,7 @@ impl DeviceOptions {
     }
 
     /// Holds a wgpu device to WebGPU's default limits and features, to see what
-    /// the least capable browser would do.
+    /// the least capable browser would do. Even a software adapter then runs a real GPU's shaders.
     pub fn baseline(self, baseline: bool) -> Self {
         Self { baseline, ..self }
     }

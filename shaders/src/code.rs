@@ -32,17 +32,16 @@ impl Code {
     }
 
     /// Opens the entry point, in which `group` and `local` number the invocation.
-    pub(crate) fn open_main(&mut self) {
+    pub(crate) fn open_main(&mut self, invocations: u64) {
         put!(
             self,
-            "@compute @workgroup_size({})
+            "@compute @workgroup_size({invocations})
             fn main(
                 @builtin(workgroup_id) id: vec3<u32>,
                 @builtin(num_workgroups) groups: vec3<u32>,
                 @builtin(local_invocation_index) local: u32,
             ) {{
-                let group = id.y * groups.x + id.x;",
-            crate::WORKGROUP
+                let group = id.y * groups.x + id.x;"
         );
     }
 

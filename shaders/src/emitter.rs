@@ -15,12 +15,17 @@ use crate::parameters::{Parameters, Word};
 use crate::storage::Storage;
 use crate::{Dispatch, Job, Slot, support};
 
+/// Four copies of a longer body take more time to compile than they are likely to save.
+const MAX_UNROLLED_VALUES: usize = 40;
+
 /// A shader that is being written.
 pub struct Emitter<'a> {
     grid: &'a Grid<'a>,
     kernel: &'a Kernel,
     quads: bool,
     outputs: Vec<Storage>,
+    /// Whether to write out the four points of a quad. SwiftShader unrolls no loop itself.
+    pub unrolls: bool,
     /// The kernel's inputs.
     pub inputs: Vec<Storage>,
     /// Everything after the bindings.
@@ -59,7 +64,16 @@ impl<'a> Emitter<'a> {
         }
         let mut parameters = Parameters::default();
         parameters.size("zero", 0);
-        Emitter { grid, kernel, quads, inputs, outputs, code: Code::default(), parameters }
+        Emitter {
+            grid,
+            kernel,
+            quads,
+            unrolls: false,
+            inputs,
+            outputs,
+            code: Code::default(),
+            parameters,
+        }
     }
 
     /// Splits `index` into the coordinates of `axes`, in row-major order.
@@ -90,7 +104,7 @@ impl<'a> Emitter<'a> {
         }
         for &id in values {
             if let Some((input, access)) = self.grid.moving_load(id) {
-                put!(self.code, "let quad{id} = in{input}[({}) / 4u];", self.position(access));
+                put!(self.code, "let quad{id} = in{input}[({}) >> 2u];", self.position(access));
             }
         }
         // Only a store that is alone in its output fits quads.
@@ -98,7 +112,29 @@ impl<'a> Emitter<'a> {
         for &Store { output, .. } in &stores {
             put!(self.code, "var out{output}_quad = {}();", self.outputs[output].quad_type());
         }
-        self.code.put("for (var point = 0u; point < 4u; point++) {");
+        let openings: &[&str] = match self.unrolls && values.len() <= MAX_UNROLLED_VALUES {
+            true => &[
+                "{\nconst point = 0u;",
+                "{\nconst point = 1u;",
+                "{\nconst point = 2u;",
+                "{\nconst point = 3u;",
+            ],
+            false => &["for (var point = 0u; point < 4u; point++) {"],
+        };
+        for opening in openings {
+            self.code.put(opening);
+            self.point_of_quad(values, &stores);
+            consume(&mut self.code, " + point");
+            self.code.put("}");
+        }
+        for &Store { output, access, .. } in &stores {
+            let at = self.position(access);
+            put!(self.code, "out{output}[({at}) >> 2u] = out{output}_quad;");
+        }
+    }
+
+    /// Computes `values` at one `point` of the loaded quads, and adds to the quads to store.
+    fn point_of_quad(&mut self, values: &[ValueId], stores: &[Store]) {
         let last = self.grid.rank() - 1;
         let reads_coordinate = |&id: &ValueId| {
             let instr = self.kernel.program.values[id].instr;
@@ -116,16 +152,10 @@ impl<'a> Emitter<'a> {
                 None => self.values(&[id]),
             }
         }
-        for &Store { output, value, .. } in &stores {
+        for &Store { output, value, .. } in stores {
             let value = format!("v{value}");
             let quad = format!("out{output}_quad");
             put!(self.code, "{quad} = {};", self.outputs[output].shifted_in(&quad, &value));
-        }
-        consume(&mut self.code, " + point");
-        self.code.put("}");
-        for &Store { output, access, .. } in &stores {
-            let at = self.position(access);
-            put!(self.code, "out{output}[({at}) / 4u] = out{output}_quad;");
         }
     }
 

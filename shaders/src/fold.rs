@@ -105,12 +105,16 @@ impl Fold {
         self.single(&from_bits(self.register.dtype(), &bits), &slot(self.words() - 1))
     }
 
-    /// Declares what the expressions above use, except for `exchange`.
+    /// Declares what the expressions above use, except for [`Self::across_lanes`].
     pub fn declare(self, code: &mut Code) {
-        let (name, state) = (self.name(), self.state_type());
         if self.op.is_position() {
             self.declare_choice(code);
         }
+    }
+
+    /// Declares what [`Self::across_lanes`] uses, except for `exchange`.
+    pub fn declare_tree(self, code: &mut Code) {
+        let (name, state) = (self.name(), self.state_type());
         let slot = |at: &'static str| move |word: u64| format!("exchange[{word}][{at}]");
         put!(
             code,

@@ -11,7 +11,10 @@ use crate::parameters::Parameters;
 
 /// About as many invocations as a large GPU needs to hide its memory's latency. On an
 /// H200, half as many make a sum down columns 1.7 times slower, and more gain nothing.
-const BUSY: u64 = 1 << 18;
+pub(crate) const BUSY: u64 = 1 << 18;
+
+/// About as many as give each thread of a software adapter a few workgroups.
+const SOFTWARE_BUSY: u64 = 1 << 13;
 
 /// Invocations whose loads a GPU merges when they are neighbours in memory.
 const COALESCED: u64 = 32;
@@ -54,6 +57,14 @@ impl Lanes {
         let each = steps.div_ceil(count);
         let useful = if each > 64 { (BUSY / (rows * count)).min(each / 16) } else { 1 };
         Lanes { count, across_rows, parts: useful.max(each.div_ceil(most)) }
+    }
+
+    /// As [`Self::choose`], for a software adapter: few lanes, as each pays for every barrier.
+    pub(crate) fn sparing(grid: &Grid<'_>, steps: u64, most: u64, can_split: bool) -> Lanes {
+        let wanted = steps.div_ceil(most).max((SOFTWARE_BUSY / grid.rows()).min(steps / 64));
+        let count = wanted.next_power_of_two().min(WORKGROUP);
+        let parts = if can_split { wanted.div_ceil(count) } else { 1 };
+        Lanes { count, across_rows: rows_are_neighbours(grid), parts }
     }
 
     /// The sharing for the dispatch that joins the parts.

@@ -28,6 +28,7 @@ mod reduction;
 mod routines;
 mod storage;
 mod support;
+mod transposition;
 
 use warpweft_core::backend::Budget;
 use warpweft_core::kernel::{Fused, Matmul, Step};
@@ -42,8 +43,11 @@ pub use parameters::Word;
 /// The render shader that paints packed pixels. Its header gives its contract.
 pub const PAINT: &str = include_wgsl!("../wgsl/paint.wgsl");
 
-/// Invocations in every workgroup, which is the most that WebGPU guarantees.
+/// Invocations in a workgroup, which is the most that WebGPU guarantees.
 pub const WORKGROUP: u64 = 256;
+
+/// Those in the forms for a software adapter, where a workgroup is one thread's task.
+const SOFTWARE_WORKGROUP: u64 = 64;
 
 /// What the device offers beyond WebGPU's fixed features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +60,9 @@ pub struct Target {
     pub binding_bytes: u64,
     /// The most storage bindings in one shader.
     pub storage_bindings: usize,
+    /// Whether to write for an adapter that runs shaders on the CPU. There a barrier is dear,
+    /// workgroup memory is no faster than any other, and loads do not coalesce.
+    pub software: bool,
 }
 
 impl Target {
@@ -65,6 +72,7 @@ impl Target {
         packed_dots: false,
         binding_bytes: 128 << 20,
         storage_bindings: 8,
+        software: false,
     };
 
     /// The size of kernel that fits this target.
@@ -102,7 +110,7 @@ fn generate_fused(fused: &Fused, target: &Target) -> Result<Job, String> {
             bytes::generate(&fused.kernel, product)
         }
         Some(product) => matmul::generate(&fused.kernel, product, target),
-        None if fused.kernel.reduced.is_empty() => elementwise::generate(&fused.kernel),
-        None => reduction::generate(&Grid::of(&fused.kernel)),
+        None if fused.kernel.reduced.is_empty() => elementwise::generate(&fused.kernel, target),
+        None => reduction::generate(&Grid::of(&fused.kernel), target),
     }
 }

@@ -10,6 +10,8 @@ use crate::grid::Grid;
 use crate::{Dispatch, Job, Target, WORKGROUP, convolution, reduction, support};
 
 const TILES: &str = include_wgsl!("../wgsl/matmul/tiles.wgsl");
+const PANELS: &str = include_wgsl!("../wgsl/matmul/panels.wgsl");
+const UNSHARED: &str = include_wgsl!("../wgsl/matmul/unshared.wgsl");
 const OPERANDS: &str = include_wgsl!("../wgsl/matmul/operands.wgsl");
 const DENSE: &str = include_wgsl!("../wgsl/matmul/dense.wgsl");
 const BANDS: &str = include_wgsl!("../wgsl/matmul/bands.wgsl");
@@ -20,6 +22,9 @@ const DEPTH: u64 = 16;
 
 /// About as many workgroups as keep a large GPU busy.
 const BUSY_GROUPS: u64 = 128;
+
+/// The large tiles that repay a software adapter for the time that it takes to compile them.
+const SOFTWARE_LARGE_TILES: u64 = 8;
 
 /// The longest side of a banded product. The shader adds an index to a diagonal in an `i32`.
 const MAX_BANDED_SIDE: u64 = 1 << 29;
@@ -33,7 +38,7 @@ pub fn generate(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<
         let kernel = as_reduction(epilogue, product);
         let own = epilogue.kept.len();
         let grid = Grid { kernel: &kernel, views: vec![0..own, own..kernel.kept.len()] };
-        reduction::generate_variant(&grid, short == 1 && grid.fits_quads())
+        reduction::generate_variant(&grid, short == 1 && grid.fits_quads(), target)
     } else {
         tiled(epilogue, product, target)
     }
@@ -99,10 +104,12 @@ pub fn tiled(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job
     support::check_count("terms in one dot product", k)?;
     let results = product.batch.iter().product::<u64>() * m * n;
     let tiles = |side: u64| results / (m * n) * m.div_ceil(side) * n.div_ceil(side / extent);
+    // Finding a convolution's operands takes too much arithmetic to repeat in each invocation.
+    let is_unshared = target.software && product.convolution.is_none();
     // The large tile needs half the loads for each result. It must fill the GPU,
     // add little padding, and fit 16 KiB of workgroup memory.
     let large = register != Register::F64
-        && tiles(2 * TILE) >= BUSY_GROUPS / 2
+        && tiles(2 * TILE) >= if is_unshared { SOFTWARE_LARGE_TILES } else { BUSY_GROUPS / 2 }
         && 4 * tiles(2 * TILE) <= tiles(TILE) * 5 / 4;
     let halves = if large { 2 } else { 1 };
     let side = halves * TILE;
@@ -169,8 +176,9 @@ pub fn tiled(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job
         ]);
         dispatches.push(Dispatch::new(groups, emitter.parameters.words())?);
     }
-    let title = format!("Matrix product in tiles of {side} by {side}, then its epilogue.");
-    Ok(emitter.finish(&title, &(operands + structure + TILES), Some(scratch), dispatches))
+    let (kind, sums) = if is_unshared { ("unshared tiles", UNSHARED) } else { ("tiles", PANELS) };
+    let title = format!("Matrix product in {kind} of {side} by {side}, then its epilogue.");
+    Ok(emitter.finish(&title, &(operands + structure + sums + TILES), Some(scratch), dispatches))
 }
 
 /// How much of k one workgroup takes, when the scratch buffer has `room` for so many parts.

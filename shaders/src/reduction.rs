@@ -3,6 +3,8 @@
 //!
 //! A kernel with one pass can also split a row into parts, a workgroup to each.
 //! The same shader then runs again, walking no steps, to fold the parts.
+//!
+//! On a software adapter one invocation walks a whole row, unless the row is long.
 
 use warpweft_core::kernel::{Instr, Level, Pass, Program, ValueId};
 
@@ -11,7 +13,7 @@ use crate::emitter::{Emitter, Scratch};
 use crate::fold::Fold;
 use crate::grid::Grid;
 use crate::lanes::Lanes;
-use crate::{Dispatch, Job, WORKGROUP, support};
+use crate::{Dispatch, Job, SOFTWARE_WORKGROUP, Target, WORKGROUP, support};
 
 /// Steps that a lane adds up apart, before it adds them to its total.
 const BLOCK: u64 = 16;
@@ -29,12 +31,12 @@ struct Reduction {
 }
 
 /// Generates the shader for a kernel that reduces.
-pub fn generate(grid: &Grid<'_>) -> Result<Job, String> {
-    generate_variant(grid, grid.fits_quads())
+pub fn generate(grid: &Grid<'_>, target: &Target) -> Result<Job, String> {
+    generate_variant(grid, grid.fits_quads(), target)
 }
 
 /// As [`generate`], taking four points at a step if `quads` is set, which must fit.
-pub fn generate_variant(grid: &Grid<'_>, quads: bool) -> Result<Job, String> {
+pub fn generate_variant(grid: &Grid<'_>, quads: bool, target: &Target) -> Result<Job, String> {
     let program = &grid.kernel.program;
     let (passes, remaining) = program.schedule();
     let reductions: Vec<_> = passes.iter().map(|pass| reductions(program, pass)).collect();
@@ -46,20 +48,38 @@ pub fn generate_variant(grid: &Grid<'_>, quads: bool) -> Result<Job, String> {
     let step_turns = passes.iter().map(pass_turns).sum::<u64>().max(1);
     let row_turns = support::turns(program, 0..program.values.len());
     let most = (support::MAX_TURNS.saturating_sub(row_turns) / step_turns).clamp(1, MAX_STEPS);
-    let lanes = Lanes::choose(grid, steps, most, can_split);
+    let mut emitter = Emitter::new(grid, quads);
+    emitter.unrolls = target.software;
+    emitter.parameters.sizes(&[("rows", rows), ("steps", steps)]);
+    let by_four = if quads { ", four points at a step" } else { "" };
+
+    if target.software && steps <= most {
+        support::check_turns(row_turns + steps * step_turns)?;
+        take_whole_row(&mut emitter, grid);
+        for (pass, reductions) in passes.iter().zip(&reductions) {
+            walk(&mut emitter, grid, pass, reductions, quads, ["0u", "1u"]);
+            emitter.values(&pass.reductions);
+        }
+        store_row(&mut emitter, program, &remaining);
+        distinct_folds(&reductions).into_iter().for_each(|fold| fold.declare(&mut emitter.code));
+        let dispatch =
+            Dispatch::new(rows.div_ceil(SOFTWARE_WORKGROUP), emitter.parameters.words())?;
+        let title = format!("Row reduction by one invocation{by_four}.");
+        return Ok(emitter.finish(&title, "", None, vec![dispatch]));
+    }
+
+    let share_out = if target.software { Lanes::sparing } else { Lanes::choose };
+    let lanes = share_out(grid, steps, most, can_split);
     let part_steps = steps.div_ceil(lanes.parts).next_multiple_of(lanes.count);
     let lanes = Lanes { parts: steps.div_ceil(part_steps), ..lanes };
     support::check_turns(row_turns + part_steps / lanes.count * step_turns)?;
     support::check_turns(lanes.parts / WORKGROUP)?;
 
-    let mut emitter = Emitter::new(grid, quads);
-    emitter.parameters.sizes(&[("rows", rows), ("steps", steps), ("part_steps", part_steps)]);
+    emitter.parameters.size("part_steps", part_steps);
     lanes.describe(&mut emitter.parameters);
     find_row(&mut emitter, grid);
     for (pass, reductions) in passes.iter().zip(&reductions) {
-        emitter.code.put("");
-        emitter.values(&pass.before);
-        walk(&mut emitter, grid, pass, reductions, quads);
+        walk(&mut emitter, grid, pass, reductions, quads, ["start + lane", "params.lanes"]);
         if can_split {
             fold_parts(&mut emitter, reductions);
         }
@@ -68,8 +88,11 @@ pub fn generate_variant(grid: &Grid<'_>, quads: bool) -> Result<Job, String> {
         }
         emitter.values(&pass.reductions);
     }
-    finish_row(&mut emitter, program, &remaining, can_split.then(|| &reductions[0][..]));
-    declare_folds(&mut emitter.code, reductions.iter().flatten());
+    if row_stores(program).next().is_some() {
+        leave_one_lane(&mut emitter.code, can_split.then(|| &reductions[0][..]));
+    }
+    store_row(&mut emitter, program, &remaining);
+    declare_trees(&mut emitter.code, &distinct_folds(&reductions));
 
     let mut dispatches = vec![Dispatch::new(lanes.groups(rows), emitter.parameters.words())?];
     let mut scratch = can_split.then_some(Scratch { item: "u32", bytes: 0 });
@@ -80,8 +103,7 @@ pub fn generate_variant(grid: &Grid<'_>, quads: bool) -> Result<Job, String> {
         emitter.parameters.sizes(&[("steps", 0), ("parts_to_fold", lanes.parts)]);
         dispatches.push(Dispatch::new(joining.groups(rows), emitter.parameters.words())?);
     }
-    let title = if quads { "Row reduction, four points at a step." } else { "Row reduction." };
-    Ok(emitter.finish(title, "", scratch, dispatches))
+    Ok(emitter.finish(&format!("Row reduction{by_four}."), "", scratch, dispatches))
 }
 
 fn reductions(program: &Program, pass: &Pass) -> Vec<Reduction> {
@@ -99,8 +121,17 @@ fn part_words(reductions: &[Reduction]) -> u64 {
     reductions.iter().map(|reduction| reduction.fold.words()).sum()
 }
 
+fn take_whole_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>) {
+    emitter.code.open_main(SOFTWARE_WORKGROUP);
+    put!(emitter.code, "let row = group * {SOFTWARE_WORKGROUP}u + local;");
+    emitter.code.put("if row >= params.rows {\nreturn;\n}\nlet end = params.steps;");
+    for view in &grid.views {
+        emitter.coordinates("row", view.clone());
+    }
+}
+
 fn find_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>) {
-    emitter.code.open_main();
+    emitter.code.open_main(WORKGROUP);
     emitter.code.put(
         "let lane = (local >> params.lane_shift) & (params.lanes - 1u);
         let row_in_group = (local >> params.row_shift) & (params.group_rows - 1u);
@@ -120,28 +151,31 @@ fn find_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>) {
     }
 }
 
-/// Walks this lane's share of the row once.
+/// Walks this lane's share of the row once: the steps from `first` that are `stride` apart.
 fn walk(
     emitter: &mut Emitter<'_>,
     grid: &Grid<'_>,
     pass: &Pass,
     reductions: &[Reduction],
     quads: bool,
+    [first, stride]: [&str; 2],
 ) {
+    emitter.code.put("");
+    emitter.values(&pass.before);
     for Reduction { id, fold, .. } in reductions {
         put!(emitter.code, "var fold{id} = {};", fold.empty());
     }
     let blocked: Vec<_> = reductions.iter().filter(|it| it.fold.is_blocked()).collect();
     if blocked.is_empty() {
-        emitter.code.put("for (var at = start + lane; at < end; at += params.lanes) {");
+        put!(emitter.code, "for (var at = {first}; at < end; at += {stride}) {{");
     } else {
-        let span = format!("{BLOCK}u * params.lanes");
-        put!(emitter.code, "for (var block = start + lane; block < end; block += {span}) {{");
+        let span = format!("{BLOCK}u * {stride}");
+        put!(emitter.code, "for (var block = {first}; block < end; block += {span}) {{");
         for Reduction { id, fold, .. } in &blocked {
             put!(emitter.code, "var block{id} = {};", fold.empty());
         }
         put!(emitter.code, "let block_end = min(end, block + {span});");
-        emitter.code.put("for (var at = block; at < block_end; at += params.lanes) {");
+        put!(emitter.code, "for (var at = block; at < block_end; at += {stride}) {{");
     }
     let index = if quads { "at * 4u" } else { "at" };
     emitter.coordinates(index, grid.kernel.kept.len()..grid.rank());
@@ -179,41 +213,48 @@ fn fold_parts(emitter: &mut Emitter<'_>, reductions: &[Reduction]) {
     code.put("}");
 }
 
-/// Makes the row's stores, or saves the reductions of a row that is `split`.
-fn finish_row(
-    emitter: &mut Emitter<'_>,
-    program: &Program,
-    remaining: &[ValueId],
-    split: Option<&[Reduction]>,
-) {
-    let stores = program.stores.iter().enumerate().filter(|(_, store)| store.level == Level::Row);
-    let stores: Vec<usize> = stores.map(|(position, _)| position).collect();
-    if !stores.is_empty() {
-        emitter.code.put("\nif !inside || lane != 0u {\nreturn;\n}");
-        if let Some(reductions) = split {
-            let code = &mut emitter.code;
-            code.put("if params.parts != 1u {");
-            put!(code, "let saved = (row * params.parts + part) * {}u;", part_words(reductions));
-            for reduction @ Reduction { id, fold, .. } in reductions {
-                fold.save(code, &format!("fold{id}"), partial(reduction));
-            }
-            code.put("return;\n}");
+/// Ends all but a row's first lane. If the row is `split`, that saves its reductions and ends too.
+fn leave_one_lane(code: &mut Code, split: Option<&[Reduction]>) {
+    code.put("\nif !inside || lane != 0u {\nreturn;\n}");
+    if let Some(reductions) = split {
+        code.put("if params.parts != 1u {");
+        put!(code, "let saved = (row * params.parts + part) * {}u;", part_words(reductions));
+        for reduction @ Reduction { id, fold, .. } in reductions {
+            fold.save(code, &format!("fold{id}"), partial(reduction));
         }
+        code.put("return;\n}");
+    }
+}
+
+fn row_stores(program: &Program) -> impl Iterator<Item = usize> {
+    (0..program.stores.len()).filter(|&store| program.stores[store].level == Level::Row)
+}
+
+/// Makes the stores that a row has one of, and closes the entry point.
+fn store_row(emitter: &mut Emitter<'_>, program: &Program, remaining: &[ValueId]) {
+    if row_stores(program).next().is_some() {
         emitter.values(remaining);
-        stores.into_iter().for_each(|store| emitter.store(store));
+        row_stores(program).for_each(|store| emitter.store(store));
     }
     emitter.code.put("}");
 }
 
-fn declare_folds<'a>(code: &mut Code, reductions: impl Iterator<Item = &'a Reduction>) {
+fn distinct_folds(reductions: &[Vec<Reduction>]) -> Vec<Fold> {
     let mut folds: Vec<Fold> = Vec::new();
-    for reduction in reductions {
+    for reduction in reductions.iter().flatten() {
         if !folds.contains(&reduction.fold) {
             folds.push(reduction.fold);
         }
     }
+    folds
+}
+
+fn declare_trees(code: &mut Code, folds: &[Fold]) {
     if let Some(words) = folds.iter().map(|fold| fold.words()).max() {
         put!(code, "\nvar<workgroup> exchange: array<array<u32, {WORKGROUP}>, {words}>;");
     }
-    folds.into_iter().for_each(|fold| fold.declare(code));
+    for fold in folds {
+        fold.declare(code);
+        fold.declare_tree(code);
+    }
 }

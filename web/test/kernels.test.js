@@ -12,10 +12,20 @@ import { testFamilies } from "./support/families.js";
 const VARIANTS = [
   "Elementwise.",
   "Elementwise, four points",
+  "Elementwise with several loads in flight",
+  "Elementwise in transposed squares",
   "Row reduction.",
   "Row reduction, four points",
   "Matrix product in tiles of 64",
   "Matrix product in tiles of 128",
+];
+const SOFTWARE_VARIANTS = [
+  "Elementwise in runs.",
+  "Elementwise in runs, four points",
+  "Row reduction by one invocation.",
+  "Row reduction by one invocation, four points",
+  "Matrix product in unshared tiles of 64",
+  "Matrix product in unshared tiles of 128",
 ];
 
 /** The name of each function in the WGSL files, but for those in `f64`, which browsers lack. */
@@ -37,29 +47,43 @@ function recordShaders() {
   };
 }
 
+/** Makes SwiftShader pass for a real GPU, so that it is given the same shaders. */
+function passForHardware() {
+  Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { get: () => false });
+}
+
+const compare = async ([group, dtype]) => (await import("/web/test/cases/kernels.js")).compare(group, dtype);
+const shadersOf = async (mode) => [...new Set(await mode.page.evaluate(() => globalThis.shaders))];
+const missing = (titles, shaders) => titles.filter((title) => !shaders.some((text) => text.includes(`// ${title}`)));
+
 const declare = (test, mode) => {
   before(() => mode.page.evaluate(recordShaders));
-  const compare = async ([group, dtype]) =>
-    (await import("/web/test/cases/kernels.js")).compare(group, dtype);
+  before(() => mode.page.evaluate(passForHardware));
   for (const group of ["elementwise", "folds"]) {
     for (const dtype of DTYPES) test(`${group} in ${dtype}`, compare, [group, dtype]);
   }
-  for (const group of ["rows", "products", "graphs"]) test(group, compare, [group]);
+  for (const group of ["rows", "large", "products", "graphs"]) test(group, compare, [group]);
   testFamilies(test);
 
   it("those shaders hold every WGSL function and variant", async (context) => {
-    const shaders = new Set(await mode.page.evaluate(() => globalThis.shaders));
-    const text = [...shaders].join("\n");
+    const shaders = await shadersOf(mode);
+    const text = shaders.join("\n");
     assert.deepEqual(
       wgslFunctions().filter((name) => !text.includes(`fn ${name}(`)),
       [],
     );
-    assert.deepEqual(
-      VARIANTS.filter((title) => !text.includes(`// ${title}`)),
-      [],
-    );
-    context.diagnostic(`${shaders.size} shaders`);
+    assert.deepEqual(missing(VARIANTS, shaders), []);
+    context.diagnostic(`${shaders.length} shaders`);
+  });
+};
+
+const declareForSoftware = (test, mode) => {
+  before(() => mode.page.evaluate(recordShaders));
+  for (const group of ["rows", "large", "products"]) test(group, compare, [group]);
+  it("those shaders hold every variant for a software adapter", async () => {
+    assert.deepEqual(missing(SOFTWARE_VARIANTS, await shadersOf(mode)), []);
   });
 };
 
 inChromium("generated kernels", declare, { modes: ["webgpu"] });
+inChromium("kernels for a software adapter", declareForSoftware, { modes: ["webgpu"] });

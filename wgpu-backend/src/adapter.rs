@@ -53,7 +53,9 @@ pub async fn open(options: Options, requirements: &Requirements) -> Result<Opene
         .await
         .map_err(|error| unavailable(format!("cannot open {name}: {error}")))?;
 
-    Ok(describe(device, queue, &info, !options.baseline && has_packed_dots()))
+    let mut opened = describe(device, queue, &info, !options.baseline && has_packed_dots());
+    opened.target.software &= !options.baseline;
+    Ok(opened)
 }
 
 /// Takes a device that other code has opened.
@@ -90,6 +92,7 @@ fn describe(
         binding_bytes: binding_bytes.min(1 << 31) / 256 * 256,
         storage_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_STORAGE_BINDINGS)
             as usize,
+        software: info.device_type == DeviceType::Cpu,
     };
     let description = Description {
         name: NAME,

@@ -54,7 +54,8 @@ const NAME: &str = "wgpu";
 pub struct Options {
     /// Take a software adapter, such as lavapipe or SwiftShader, if there is no other.
     pub allow_software: bool,
-    /// Hold the device to WebGPU's default limits, with no optional features.
+    /// Hold the device to WebGPU's default limits, with no optional features, and give even a
+    /// software adapter the shaders of a real GPU.
     pub baseline: bool,
 }
 

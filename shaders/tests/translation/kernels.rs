@@ -4,7 +4,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use warpweft_core::graph::{Node, Snapshot};
-use warpweft_core::kernel::{Convolution, Instr, SpatialAxis, Step};
+use warpweft_core::kernel::{Access, Convolution, Instr, SpatialAxis, Step};
 use warpweft_core::plan::Plan;
 use warpweft_core::{Band, BinaryOp, DType, ReduceOp, Result, Shape, Site, UnaryOp};
 use warpweft_shaders::Target;
@@ -114,6 +114,12 @@ fn graphs() -> Result<Vec<Vec<Node>>> {
     }
     let [unsigned, signed] = [DType::U8, DType::I8].map(|it| data(&[64, 64], it).cast(DType::I32));
     graphs.push(vec![unsigned?.matmul(&signed?, shape(&[64, 64]))?]);
+    // With several loads in flight, and in transposed squares.
+    for strides in [[1025, 1], [1, 1025]] {
+        let layout = Access { offset: 1, strides: strides[..].into() };
+        let view = data(&[1025, 1025], DType::F32).view(shape(&[1024, 1024]), layout)?;
+        graphs.push(vec![view.unary(UnaryOp::Neg)?]);
+    }
     for (channels, is_transposed) in [(1, false), (1, true), (64, false), (64, true)] {
         graphs.push(vec![convolution(channels, is_transposed)?]);
     }

@@ -43,9 +43,9 @@ fn translate(source: &str, has_f64: bool) -> Result<(), Box<dyn Error>> {
 /// Each different shader of the steps, and whether it needs `f64`.
 fn shaders_of(steps: &[Step]) -> BTreeSet<(String, bool)> {
     let (mut shaders, mut declined) = (BTreeSet::new(), BTreeSet::new());
-    for step in steps {
+    for (step, software) in steps.iter().flat_map(|step| [(step, false), (step, true)]) {
         let job = |float64| {
-            generate(step, &Target { float64, packed_dots: true, ..Target::BASELINE })
+            generate(step, &Target { float64, software, packed_dots: true, ..Target::BASELINE })
                 .map(|job| (job, float64))
         };
         match job(false).or_else(|_| job(true)) {

@@ -17,13 +17,13 @@ fn open_rhs(batch: u32, lines: vec4<u32>) -> vec4<u32> {
 }
 
 fn read_lhs(lines: vec4<u32>, k: u32) -> vec4<Number> {
-    let at = lines + k / EXTENT * params.lhs_k_stride + k % EXTENT;
+    let at = lines + (k >> LAST_PART) * params.lhs_k_stride + (k & LAST_PART);
     return vec4(load_lhs(at.x), load_lhs(at.y), load_lhs(at.z), load_lhs(at.w));
 }
 
 fn read_rhs(lines: vec4<u32>, k: u32) -> vec4<Number> {
     let parts = (vec4(0u, 1u, 0u, 1u) ^ vec4(k)) & vec4(LAST_PART);
-    let at = lines + k / EXTENT * params.rhs_k_stride + parts;
+    let at = lines + (k >> LAST_PART) * params.rhs_k_stride + parts;
     let values = vec4(load_rhs(at.x), load_rhs(at.y), load_rhs(at.z), load_rhs(at.w));
     if EXTENT == 1u {
         return values;

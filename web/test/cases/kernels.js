@@ -72,6 +72,12 @@ export const GROUPS = {
     });
   },
 
+  /** Grids that fill a GPU: one with no quads, and a transpose. */
+  large() {
+    const x = ww.arange(1025 * 1027).reshape([1025, 1027]).eval();
+    return [["unaligned slice", x.slice(":", "1:").add(1)], ["transpose", x.slice(":70").transpose().add(1)]];
+  },
+
   /** Dot products, small and large tiles, a split inner axis, batches, transposes, epilogues and bands. */
   products(next) {
     const forms = [

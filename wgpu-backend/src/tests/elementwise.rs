@@ -1,11 +1,11 @@
-//! Loads, stores, positions and gathers, in both elementwise variants.
+//! Loads, stores, positions and gathers, in each elementwise variant.
 
 use warpweft_core::DType::{self, *};
 use warpweft_core::kernel::{Binding, GatherAxis, Instr, Level, Register, ValueId};
 use warpweft_core::{BinaryOp, ReduceOp};
 
 use super::numbers::*;
-use super::sketch::{Sketch, UNTOUCHED, validated};
+use super::sketch::{Sketch, UNTOUCHED, row_major, validated};
 
 #[test]
 fn every_type_moves_through_every_layout() {
@@ -37,13 +37,42 @@ fn every_type_moves_through_every_layout() {
 }
 
 #[test]
+fn large_grids_take_several_points_at_once_or_transposed_squares() {
+    // a phrase of the variant's title, type, grid, strides to read
+    let cases = [
+        ("loads in flight", I32, [3, 701, 499], [400_000, 501, 1]),
+        ("transposed squares", I32, [3, 333, 70], [30_000, 1, 335]),
+        ("transposed squares", U8, [47, 45, 33], [1, -50, 2500]),
+        ("transposed squares", Bool, [2, 16, 2050], [0, 1, 16]),
+    ];
+    for (variant, dtype, grid, strides) in cases {
+        let (len, offset) = (grid.iter().product::<u64>(), 2501);
+        let position = |n: u64| {
+            let point = [n / grid[2] / grid[1], n / grid[2] % grid[1], n % grid[2]];
+            (offset + (0..3).map(|axis| point[axis] as i64 * strides[axis]).sum::<i64>()) as usize
+        };
+        let stored = random(1).take(1 + (0..len).map(position).max().unwrap());
+        let values = Vec::from_iter(stored.map(|n| from_integer(dtype, (n % 3 * (n % 80)).into())));
+        let mut sketch = Sketch::new(&grid, &[]);
+        let [x, y] = [0, 1].map(|back| sketch.load(dtype, &values, offset - back, &strides));
+        let either = sketch.binary(BinaryOp::Xor, x, y);
+        sketch.store_at(either, Binding { dtype, len: len + 5 }, 0, &row_major(&grid));
+        assert!(validated(&sketch.step).source().contains(variant), "{grid:?}");
+
+        let blank = u64::from_le_bytes([UNTOUCHED; 8]) >> (64 - 8 * dtype.size());
+        let written = (0..len).map(position).map(|at| values[at] ^ values[at - 1]);
+        sketch.expect(variant, &[written.chain([blank; 5]).collect()]);
+    }
+}
+
+#[test]
 fn a_grid_may_pass_65535_workgroups() {
-    // The offset rules out quads, so there is an invocation for each element.
-    let len = 65_536 * 256 + 3;
-    let mut sketch = Sketch::new(&[len - 1], &[]);
-    let (access, level) = sketch.access(1, &[1]);
+    // A workgroup takes 1,024 points. They all store one value, to keep the output small.
+    let len = 65_536 + 3;
+    let mut sketch = Sketch::new(&[len - 1, 1024], &[]);
+    let (access, level) = sketch.access(1, &[1, 0]);
     let position = sketch.push(Instr::Position { access }, Register::I32, level);
-    sketch.store_at(position, Binding { dtype: I32, len }, 1, &[1]);
+    sketch.store_at(position, Binding { dtype: I32, len }, 1, &[1, 0]);
     assert_eq!(validated(&sketch.step).dispatches[0].groups[1], 2);
     for outputs in sketch.run() {
         assert!(outputs[0].iter().copied().skip(1).eq(1..len));

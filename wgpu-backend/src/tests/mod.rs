@@ -1,6 +1,6 @@
 //! Steps built by hand, validated with naga, and run on the adapter if there is one.
 //!
-//! Each runs twice: held to WebGPU's defaults, and with all that the adapter has.
+//! Each runs twice: held to WebGPU's defaults and a real GPU's shaders, and as suits the adapter.
 
 mod accuracy;
 mod elementwise;

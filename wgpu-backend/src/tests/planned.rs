@@ -5,11 +5,10 @@ use std::sync::Arc;
 use warpweft_core::BinaryOp::*;
 use warpweft_core::UnaryOp::*;
 use warpweft_core::graph::{Node, Snapshot};
-use warpweft_core::kernel::Access;
-use warpweft_core::kernel::Step;
+use warpweft_core::kernel::{Access, Fused, Step};
 use warpweft_core::plan::Plan;
 use warpweft_core::{BinaryOp, DType, Number, ReduceOp, Shape};
-use warpweft_shaders::Target;
+use warpweft_shaders::{Target, generate};
 
 use super::numbers::uniform;
 use super::sketch::validated;
@@ -94,17 +93,21 @@ fn dense_layer(m: usize, k: usize, n: usize) -> Vec<Node> {
 
 /// The shader of an expression that must be one dispatch under WebGPU's defaults.
 fn only_shader(outputs: &[Node]) -> String {
-    let snapshot = Snapshot::of(&Vec::from_iter(outputs)).unwrap();
-    let plan = Plan::new(&snapshot.graph, Target::BASELINE.budget());
-    let [task] = &plan.tasks[..] else { panic!("expected one step, got {plan:#?}") };
-    let Step::Fused(step) = &task.step else { panic!("expected a kernel, got {task:#?}") };
-    let shader = validated(step);
+    let shader = validated(&only_step(outputs));
     assert_eq!(shader.dispatches.len(), 1);
     shader.source()
 }
 
+fn only_step(outputs: &[Node]) -> Fused {
+    let snapshot = Snapshot::of(&Vec::from_iter(outputs)).unwrap();
+    let plan = Plan::new(&snapshot.graph, Target::BASELINE.budget());
+    let [task] = &plan.tasks[..] else { panic!("expected one step, got {plan:#?}") };
+    let Step::Fused(step) = &task.step else { panic!("expected a kernel, got {task:#?}") };
+    Fused::clone(step)
+}
+
 #[test]
-fn fused_workloads_are_one_dispatch() {
+fn fused_workloads_are_one_dispatch_and_need_no_barrier_in_software() {
     let workloads = [
         black_scholes(1 << 22),
         softmax(4096, 1024),
@@ -114,6 +117,10 @@ fn fused_workloads_are_one_dispatch() {
     ];
     for outputs in workloads {
         only_shader(&outputs);
+        let software = Target { software: true, ..Target::BASELINE };
+        let job = generate(&only_step(&outputs).into(), &software).unwrap();
+        assert_eq!(job.dispatches.len(), 1);
+        assert!(!job.source().contains("workgroupBarrier"), "{}", job.source());
     }
 }
 

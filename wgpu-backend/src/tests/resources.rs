@@ -35,6 +35,16 @@ fn lengths_share_a_few_shaders() {
 }
 
 #[test]
+fn a_software_adapter_has_its_own_forms_unless_it_is_held_to_the_baseline() {
+    for baseline in [false, true] {
+        let Some(backend) = open(baseline) else { return };
+        let is_software = backend.device().adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let source = backend.source(&scaled_sum(100, 1).step.clone().into()).unwrap();
+        assert_eq!(source.contains("workgroupBarrier"), baseline || !is_software);
+    }
+}
+
+#[test]
 fn a_repeated_call_creates_nothing() {
     let Some(backend) = open(true) else { return };
     let step = backend.prepare(&scaled_sum(100_000, 0).step.clone().into()).unwrap();
