@@ -29,6 +29,12 @@ impl HostArray {
         }
     }
 
+    /// `data` must be aligned, and hold exactly these values.
+    #[cfg(feature = "onnx")]
+    pub fn sharing(data: HostData, shape: Shape, dtype: DType) -> HostArray {
+        HostArray { data, shape, dtype }
+    }
+
     /// Lets `fill` write the values straight into aligned memory that starts as zeros.
     pub fn filled(
         shape: Shape,

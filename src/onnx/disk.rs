@@ -1,76 +1,22 @@
 //! Reads a model's file, and the files beside it that hold its weights.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use prost::bytes::Buf;
-
-use super::import::decode;
 use super::proto::{ModelProto, TensorProto};
+use super::stream::decode_model;
 use super::tensors::{invalid, outline};
 use crate::Result;
 use crate::files::host::HostArray;
 use crate::files::{Source, disk};
 
-const CHUNK: usize = 1 << 16;
-
 /// Tensors may share bytes, as tied weights do, but together not exceed their file this many times.
 const MAX_SHARING: u64 = 8;
 
-/// A file as a buffer that holds one chunk at a time, so that a model is not in memory twice.
-struct Chunks {
-    file: File,
-    chunk: Vec<u8>,
-    start: usize,
-    remaining: usize,
-    /// A buffer cannot fail, so the first error waits here.
-    outcome: io::Result<()>,
-}
-
-impl Chunks {
-    fn refill(&mut self) {
-        self.chunk.resize(self.remaining.min(CHUNK), 0);
-        self.start = 0;
-        if self.outcome.is_ok() {
-            self.outcome = self.file.read_exact(&mut self.chunk);
-        }
-    }
-}
-
-impl Buf for Chunks {
-    fn remaining(&self) -> usize {
-        self.remaining
-    }
-
-    fn chunk(&self) -> &[u8] {
-        &self.chunk[self.start..]
-    }
-
-    fn advance(&mut self, mut count: usize) {
-        while count > 0 && self.remaining > 0 {
-            let step = count.min(self.chunk().len());
-            (count, self.start, self.remaining) =
-                (count - step, self.start + step, self.remaining - step);
-            if self.chunk().is_empty() {
-                self.refill();
-            }
-        }
-    }
-}
-
 pub fn read_model(path: &Path, source: &Source) -> Result<ModelProto> {
-    let (file, length) = disk::open(path, source)?;
-    if length >= 1 << 31 {
-        return Err(source.invalid(format!("{length} bytes are over protobuf's limit of 2 GiB")));
-    }
-    let mut chunks =
-        Chunks { file, chunk: Vec::new(), start: 0, remaining: length as usize, outcome: Ok(()) };
-    chunks.refill();
-    let model = decode(&mut chunks, source);
-    chunks.outcome.map_err(|error| source.failed(error))?;
-    model
+    let (mut file, length) = disk::open(path, source)?;
+    decode_model(&mut file, length, source)
 }
 
 /// The folder of the model at `model`.

@@ -24,6 +24,7 @@ mod ports;
 mod proto;
 mod section;
 mod stages;
+mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 #[allow(missing_docs, reason = "only the command uses it")]
 mod summary;

@@ -3,16 +3,17 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::future::{poll_fn, ready};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use prost::bytes::{Buf, Bytes};
 use warpweft_core::backend::Pending;
 use warpweft_core::runtime::{Watch, watch};
 
 use super::graph::Graph;
-use super::import::{decode, import};
+use super::import::import;
 use super::ports::{Port, Ports, bind};
+use super::stream::decode_model;
 use super::value::Value;
 use crate::files::Source;
 use crate::files::host::wait_if_possible;
@@ -69,17 +70,15 @@ impl Model {
 
     /// [`Model::load`] for a model in memory, which can have no external data.
     pub fn from_bytes(bytes: &[u8]) -> Result<Model> {
-        Model::in_memory(bytes)
+        Model::from_reader(Cursor::new(bytes))
     }
 
-    /// [`Model::from_bytes`], which frees the bytes once it has the weights.
-    pub fn from_vec(bytes: Vec<u8>) -> Result<Model> {
-        Model::in_memory(Bytes::from(bytes))
-    }
-
-    fn in_memory(bytes: impl Buf) -> Result<Model> {
+    /// [`Model::from_bytes`] for all that `reader` holds. Only the weights are kept in memory.
+    pub fn from_reader(mut reader: impl Read + Seek) -> Result<Model> {
         let source = Source::in_memory(FORMAT);
-        import(decode(bytes, &source)?, &source, None).map(Model::new)
+        let length = reader.seek(SeekFrom::End(0)).and_then(|end| reader.rewind().map(|()| end));
+        let length = length.map_err(|error| source.failed(error))?;
+        import(decode_model(&mut reader, length, &source)?, &source, None).map(Model::new)
     }
 
     fn new((graph, ports): (Graph, Ports)) -> Model {

@@ -1,5 +1,9 @@
 //! Decodes ONNX's element types and every encoding of its tensors into host arrays.
 
+use std::sync::Arc;
+
+use prost::bytes::Bytes;
+use warpweft_core::backend::HostBytes;
 use warpweft_core::{Number, row_major};
 
 use super::proto::{SparseTensor, TensorProto};
@@ -78,6 +82,15 @@ pub fn outline(tensor: &TensorProto, source: &Source) -> Result<(Shape, DType)> 
     Ok((shape_of(&tensor.dims).map_err(|problem| invalid(tensor, source, problem))?, dtype))
 }
 
+/// Values that stay where the decoder put them.
+struct Raw(Bytes);
+
+impl HostBytes for Raw {
+    fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 /// A tensor whose values are in the message.
 pub fn dense(tensor: &TensorProto, source: &Source) -> Result<HostArray> {
     if tensor.is_external() {
@@ -89,6 +102,11 @@ pub fn dense(tensor: &TensorProto, source: &Source) -> Result<HostArray> {
     if needed != present {
         let problem = format!("{shape} of {dtype} takes {needed} bytes, but there are {present}");
         return Err(invalid(tensor, source, problem));
+    }
+    // Booleans must be made 0 or 1.
+    let is_aligned = stored.as_ptr().cast::<u64>().is_aligned();
+    if !tensor.raw_data.is_empty() && is_aligned && dtype != DType::Bool {
+        return Ok(HostArray::sharing(Arc::new(Raw(tensor.raw_data.clone())), shape, dtype));
     }
     HostArray::filled(shape, dtype, |bytes| {
         if width == dtype.size() {

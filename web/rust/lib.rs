@@ -39,6 +39,8 @@ mod kernel;
 mod onnx;
 mod ops;
 mod outcome;
+#[cfg(all(target_arch = "wasm32", feature = "onnx"))]
+mod outside;
 mod parameters;
 #[cfg(target_arch = "wasm32")]
 mod plans;

@@ -6,6 +6,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::failure::{Result, call};
 use crate::files::{named_in, named_out};
+use crate::outside::Outside;
 use crate::{host, plans};
 
 /// A loaded model.
@@ -30,8 +31,8 @@ fn port(port: &Port) -> JsValue {
 impl OnnxModel {
     /// Reads the bytes of an `.onnx` file.
     #[wasm_bindgen(constructor)]
-    pub fn new(bytes: &Uint8Array) -> Result<OnnxModel, JsValue> {
-        call("onnx.load", || Ok(OnnxModel(Model::from_vec(host::copy_in(bytes)?)?)))
+    pub fn new(bytes: Uint8Array) -> Result<OnnxModel, JsValue> {
+        call("onnx.load", || Ok(OnnxModel(Model::from_reader(Outside::new(bytes))?)))
     }
 
     /// The inputs that a run needs.
