@@ -93,9 +93,9 @@ pub fn can_cast(from: DType, to: DType) -> bool {
 /// The type that these promote to, or `None` for none.
 pub(crate) fn common(dtypes: impl IntoIterator<Item = DType>) -> Option<DType> {
     // Floats go first, so that no pair of integers widens the result on the way.
-    let mut dtypes = Vec::from_iter(dtypes);
-    dtypes.sort_by_key(|dtype| !dtype.real().is_float());
-    dtypes.into_iter().reduce(DType::promote)
+    let (floats, others): (Vec<_>, Vec<_>) =
+        dtypes.into_iter().partition(|dtype| dtype.real().is_float());
+    floats.into_iter().chain(others).reduce(DType::promote)
 }
 
 /// The type of an op on tensors of these types.

@@ -24,19 +24,24 @@ use crate::{DType, Device, Element, Error, ErrorKind, Result, Shape};
 /// ```
 #[derive(Clone)]
 #[must_use = "an op returns a new tensor, and computes nothing until that is read"]
-pub struct Tensor(Result<Node>);
+pub struct Tensor(
+    // The array makes a function write a tensor straight into its caller's variable. A bare pair
+    // of words is returned, then copied, at each of thousands of calls in a browser's download.
+    [Result<Node>; 1],
+);
 
 impl Tensor {
     pub(crate) fn new(node: Result<Node>) -> Tensor {
-        Tensor(node)
+        Tensor([node])
     }
 
     pub(crate) fn node(&self) -> Result<&Node> {
-        self.0.as_ref().map_err(Error::clone)
+        self.0[0].as_ref().map_err(Error::clone)
     }
 
     pub(crate) fn into_node(self) -> Result<Node> {
-        self.0
+        let [node] = self.0;
+        node
     }
 
     /// Copies row-major `values` into a tensor of `shape`.
@@ -129,7 +134,7 @@ impl Tensor {
 
     /// The error of the invalid op that this tensor comes from, if there was one.
     pub fn error(&self) -> Option<&Error> {
-        self.0.as_ref().err()
+        self.0[0].as_ref().err()
     }
 
     /// The same values, pinned: whatever is made from them is computed on
@@ -168,7 +173,7 @@ fn shape_for(count: usize, dims: &[usize]) -> Result<Shape> {
 /// Gives the shape and type, or the error. It computes nothing.
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
+        match &self.0[0] {
             Ok(node) => write!(f, "Tensor({}, {})", node.shape(), node.dtype()),
             Err(error) => write!(f, "Tensor({error:?})"),
         }
@@ -184,14 +189,14 @@ impl From<&Tensor> for Tensor {
 /// A tensor that carries the error to its read.
 impl From<Error> for Tensor {
     fn from(error: Error) -> Tensor {
-        Tensor(Err(error))
+        Tensor::new(Err(error))
     }
 }
 
 /// A tensor with no axes, of exactly this type.
 impl<T: Element> From<T> for Tensor {
     fn from(value: T) -> Tensor {
-        Tensor(Ok(Node::scalar(value.to_number(Internal), Shape::scalar(), T::DTYPE)))
+        Tensor::new(Ok(Node::scalar(value.to_number(Internal), Shape::scalar(), T::DTYPE)))
     }
 }
 

@@ -63,8 +63,10 @@ pub fn order_inputs(graph: &mut GraphProto, may_be_given: bool) -> usize {
         graph.initializer.iter().chain(sparse).map(|tensor| &*tensor.name).collect();
     let has_default = |info: &ValueInfo| initialised.contains(&*info.name);
     graph.input.retain(|info| may_be_given || !has_default(info));
-    graph.input.sort_by_key(has_default);
-    graph.input.partition_point(|info| !has_default(info))
+    let mut optional = Vec::from_iter(graph.input.extract_if(.., |info| has_default(info)));
+    let required = graph.input.len();
+    graph.input.append(&mut optional);
+    required
 }
 
 /// Resolves names to slots. It consumes the messages as it goes, so no weight is held twice.

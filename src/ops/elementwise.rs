@@ -1,5 +1,6 @@
 //! Casts and `where`, and the helpers that the other elementwise ops are written with.
 
+use warpweft_core::graph::Node;
 use warpweft_core::{BinaryOp, UnaryOp, refuse_complex};
 
 use super::{bad_argument, complex};
@@ -63,10 +64,19 @@ impl Tensor {
         name: &'static str,
         formula: impl FnOnce(&Tensor) -> Tensor,
     ) -> Tensor {
-        try_op(name, || {
-            let dtype = inexact(refuse_complex(self.dtype()?)?);
-            formula(&self.astype(widened(dtype))).with_band_after(name, self).node()?.cast(dtype)
-        })
+        try_op(name, || formula(&self.formula_operand()?).formula_result(name, self))
+    }
+
+    fn formula_operand(&self) -> Result<Tensor> {
+        Ok(self.astype(widened(inexact(refuse_complex(self.dtype()?)?))))
+    }
+
+    fn formula_result(self, name: &'static str, operand: &Tensor) -> Result<Node> {
+        self.with_band_after(name, operand).into_cast(inexact(operand.dtype()?))
+    }
+
+    fn into_cast(self, dtype: DType) -> Result<Node> {
+        self.node()?.cast(dtype)
     }
 
     /// [`Tensor::float_formula`] for a function that has a complex form too.
@@ -96,7 +106,7 @@ impl Tensor {
         try_op(name, || {
             let (lhs, rhs) = align(self, other, choose)?;
             let dtype = lhs.dtype();
-            formula(&Tensor::new(Ok(lhs)), &Tensor::new(Ok(rhs)), dtype).node()?.cast(dtype)
+            formula(&Tensor::new(Ok(lhs)), &Tensor::new(Ok(rhs)), dtype).into_cast(dtype)
         })
     }
 

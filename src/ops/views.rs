@@ -1,7 +1,7 @@
 //! Ops that change only how elements are indexed. They copy nothing.
 
 use warpweft_core::kernel::Access;
-use warpweft_core::{Dims, MAX_RANK};
+use warpweft_core::{Dims, MAX_RANK, sort_axes};
 
 use super::{axis_length, bad_argument, bad_shape};
 use crate::axes::resolve_axis;
@@ -77,7 +77,7 @@ impl Tensor {
                 return Err(ErrorKind::TooManyAxes { rank, limit: MAX_RANK }.into());
             }
             let mut positions = axes.resolve(rank)?;
-            positions.sort_unstable();
+            sort_axes(&mut positions, |&position| position);
             positions.into_iter().for_each(|position| dims.insert(position, 1));
             self.node()?.reshape(Shape::new(&dims)?)
         })
@@ -205,7 +205,7 @@ impl Tensor {
             }
             let mut order: Dims = (0..rank).filter(|axis| !source.contains(axis)).collect();
             let mut moves: Vec<(usize, usize)> = destination.into_iter().zip(source).collect();
-            moves.sort_unstable();
+            sort_axes(&mut moves, |&(position, _)| position);
             moves.into_iter().for_each(|(position, axis)| order.insert(position, axis));
             self.node()?.permute(&order)
         })

@@ -1,7 +1,7 @@
 //! Weighted means, covariance and correlation, of real or complex values.
 
 use warpweft_core::graph::Node;
-use warpweft_core::refuse_complex;
+use warpweft_core::{refuse_complex, sort_axes};
 
 use crate::operand::{inexact, widened};
 use crate::ops::complex::arithmetic::each_part;
@@ -47,7 +47,7 @@ fn aligned(weights: &Tensor, shape: &Shape, axes: &Axes) -> Result<Tensor> {
         return Err(bad_shape(&given, format!("weights of shape {shape}{or_along}")));
     }
     let mut order = Vec::from_iter(0..axes.len());
-    order.sort_by_key(|&position| axes[position]);
+    sort_axes(&mut order, |&position| axes[position]);
     let dims = (0..shape.len()).map(|axis| if axes.contains(&axis) { shape[axis] } else { 1 });
     Ok(weights.permute_dims(order).reshape(Vec::from_iter(dims)))
 }

@@ -5,6 +5,7 @@
 
 use warpweft_core::graph::Node;
 use warpweft_core::kernel::Access;
+use warpweft_core::sort_axes;
 
 use super::{Pull, Shares, placed, window};
 use crate::ops::axis_length;
@@ -39,7 +40,7 @@ pub(super) fn transpose(g: &Tensor, layout: &Access, source: &Shape) -> Result<T
     let spans = moving.iter().map(|&axis| (shape[axis] as i64 - 1) * strides[axis].min(0));
     let offset = (layout.offset + spans.sum::<i64>()) as usize;
     let mut order = Vec::from_iter(0..moving.len());
-    order.sort_by_key(|&at| -strides[moving[at]].abs());
+    sort_axes(&mut order, |&at| -strides[moving[at]].abs());
     let axes = Vec::from_iter(order.iter().map(|&at| Axis {
         length: shape[moving[at]],
         stride: strides[moving[at]].unsigned_abs() as usize,

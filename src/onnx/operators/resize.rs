@@ -3,6 +3,8 @@
 //! The places and weights of the taps depend only on shapes, so they are worked out on the host, in
 //! `f64`. The device gathers and sums.
 
+use warpweft_core::sort_axes;
+
 use super::call::{bad_node, required, to_axis};
 use super::normalization::wide;
 use super::{Call, Lowered, Operator, operator};
@@ -229,7 +231,7 @@ fn resize(call: &Call, is_old: bool) -> Lowered {
     let placing = placing.unwrap_or(if is_old { "asymmetric" } else { "half_pixel" });
     let mut stretches = stretches(call, is_old)?;
     // Shrinking first leaves less to do.
-    stretches.sort_by(|a, b| a.scale.total_cmp(&b.scale));
+    sort_axes(&mut stretches, |stretch| stretch.scale);
 
     let mut y = if mode == "nearest" { x.clone() } else { wide(x)? };
     let mut outside = Vec::new();
