@@ -13,6 +13,8 @@ mod qr;
 mod spectral;
 mod tiles;
 mod triangular;
+#[cfg(target_arch = "wasm32")]
+mod widened;
 
 pub use faer::{c32, c64};
 pub use triangular::Triangle;
@@ -66,7 +68,10 @@ pub static F32: Routines<f32> = routines();
 /// For `f64`.
 pub static F64: Routines<f64> = routines();
 /// For pairs of `f32`.
+#[cfg(not(target_arch = "wasm32"))]
 pub static C32: Routines<c32> = routines();
+#[cfg(target_arch = "wasm32")]
+pub use widened::C32;
 /// For pairs of `f64`.
 pub static C64: Routines<c64> = routines();
 

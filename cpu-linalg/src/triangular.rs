@@ -19,6 +19,8 @@ const LEAF: usize = 16;
 const LANES: usize = 32;
 /// Fewer right-hand sides than this would leave most lanes idle.
 const MANY: usize = 12;
+/// faer's solves are unrolled for each type and small order, which a browser must download.
+const USES_FAER: bool = !cfg!(target_arch = "wasm32");
 
 /// Which system a square matrix stands for.
 #[derive(Clone, Copy)]
@@ -66,12 +68,16 @@ pub fn solve<T: Element>((a, conj): Factor<T>, triangle: Triangle, b: MatMut<T>)
     };
     match triangle.is_unit {
         _ if b.ncols() >= MANY && b.nrows() > 4 => halve((a, conj), triangle.is_unit, b),
+        _ if !USES_FAER => halve((a, conj), triangle.is_unit, b),
         true => solve_unit_lower_triangular_in_place_with_conj(a, conj, b, Par::Seq),
         false => solve_lower_triangular_in_place_with_conj(a, conj, b, Par::Seq),
     }
 }
 
 fn halve<T: Element>((l, conj): Factor<T>, is_unit: bool, b: MatMut<T>) {
+    if !USES_FAER && l.nrows() <= LEAF && b.ncols() < MANY {
+        return substitute_each((l, conj), is_unit, b);
+    }
     if l.nrows() <= LEAF {
         return T::Arch::default().dispatch(
             #[inline(always)]
@@ -84,6 +90,17 @@ fn halve<T: Element>((l, conj): Factor<T>, is_unit: bool, b: MatMut<T>) {
     halve((corner, conj), is_unit, top.rb_mut());
     subtract(bottom.rb_mut(), (below, conj), (top.rb(), Conj::No));
     halve((rest, conj), is_unit, bottom);
+}
+
+/// One right-hand side at a time.
+fn substitute_each<T: Element>((l, conj): Factor<T>, is_unit: bool, b: MatMut<T>) {
+    let entry = |row, at| if conj == Conj::Yes { l[(row, at)].conj() } else { l[(row, at)] };
+    for mut column in b.col_iter_mut() {
+        for row in 0..l.nrows() {
+            let rest = (0..row).fold(column[row], |rest, at| rest - entry(row, at) * column[at]);
+            column[row] = if is_unit { rest } else { rest * entry(row, row).recip() };
+        }
+    }
 }
 
 #[inline(always)]
