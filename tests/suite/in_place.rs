@@ -53,7 +53,7 @@ on_every_device!(
 
                 let (before, updated) = (bytes_created(), put(&target));
                 drop(target);
-                updated.eval().unwrap();
+                warpweft::eval([updated]).unwrap();
                 assert!(bytes_created() - before < original.len() as u64, "{dtype} was copied");
                 let bytes = updated.to_bytes().unwrap();
                 assert!(bytes == copied.to_bytes().unwrap() && bytes != original, "{dtype}");
@@ -105,7 +105,7 @@ on_every_device!(
             let mut x = stored(DType::F32).reshape([2, ROWS, WIDTH / 2]);
             let before = bytes_created();
             x = x.put_along_axis(Tensor::from([5, 700]).reshape([2, 1, 1]), 9, 1);
-            x.eval()?;
+            warpweft::eval([&x])?;
             assert!(bytes_created() - before < (4 * ROWS * WIDTH) as u64);
             assert_eq!(x.equal(9).sum(..).item::<i32>()?, WIDTH as i32);
             Ok(())

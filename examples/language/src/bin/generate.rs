@@ -39,7 +39,7 @@ struct Arguments {
 /// Draws from the softmax of `logits / temperature`, by adding Gumbel noise.
 fn choose(logits: &Tensor, temperature: f32, key: &Key) -> Result<u32> {
     let scores = match temperature > 0.0 {
-        true => logits - temperature * (-uniform(key, logits.shape()?).log()).log(),
+        true => logits - (-uniform(key, logits.shape()?).log()).log() * temperature,
         false => logits.clone(),
     };
     Ok(scores.argmax(0).item::<i32>()? as u32)
