@@ -53,7 +53,7 @@ on_every_device!(
 
                 let (before, updated) = (bytes_created(), put(&target));
                 drop(target);
-                warpweft::eval([updated]).unwrap();
+                warpweft::eval([&updated]).unwrap();
                 assert!(bytes_created() - before < original.len() as u64, "{dtype} was copied");
                 let bytes = updated.to_bytes().unwrap();
                 assert!(bytes == copied.to_bytes().unwrap() && bytes != original, "{dtype}");
