@@ -1,20 +1,16 @@
-//! Padding and rolling. Each is one gather, however many axes it moves, so it
-//! fuses into its consumer. A large pad makes the margins of its innermost axis
-//! apart, so that the rest is copied in whole rows.
+//! Padding. It is one gather, however many axes it moves, so it fuses into its
+//! consumer. A large pad makes the margins of its innermost axis apart, so that
+//! the rest is copied in whole rows.
 
 use std::ops::Range;
 
 use warpweft_core::Dims;
 use warpweft_core::graph::Node;
 
+use super::span::{LARGE, SHORT_RUN, Span, elements};
 use super::{axis_length, bad_shape};
-use crate::scope::{current_site, try_op};
-use crate::{Axes, DType, Number, PerAxis, Result, Shape, Tensor};
-
-/// Runs shorter than this, such as a pixel's channels, are too short to copy one by one.
-const SHORT_RUN: u64 = 32;
-/// From this many elements, an index for each costs the CPU more than two more kernels do.
-const LARGE: u64 = 1 << 14;
+use crate::scope::try_op;
+use crate::{DType, Number, PerAxis, Result, Shape, Tensor};
 
 /// What lies beyond the ends of an axis `a b c d`. The names are NumPy's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,59 +86,6 @@ impl PadMode {
                 at.less(0).where_(&at + length, at.less(length).where_(&at, &at - length))
             }
         }
-    }
-}
-
-fn elements(dims: &[usize]) -> u64 {
-    dims.iter().map(|&dim| dim as u64).product()
-}
-
-/// The axes that one index runs through, so that a single gather moves them all.
-struct Span {
-    axes: Range<usize>,
-    /// The result's shape.
-    result: Shape,
-    /// Holds four times any index, which reflection beyond the ends may reach.
-    dtype: DType,
-}
-
-impl Span {
-    /// `moved` are in ascending order, and there is at least one.
-    fn over(moved: &[usize], source: &Shape, result: Shape) -> Span {
-        let (start, end) = (moved[0], moved[moved.len() - 1] + 1);
-        let end = if elements(&result[end..]) < SHORT_RUN { result.len() } else { end };
-        let reach = (start..end).map(|axis| source[axis].max(result[axis]) as u64).product::<u64>();
-        let dtype = if reach < 1 << 29 { DType::I32 } else { DType::I64 };
-        Span { axes: start..end, result, dtype }
-    }
-
-    /// Row-major positions in the result's `axes`, to broadcast over the rest of the span.
-    fn positions(&self, axes: Range<usize>) -> Tensor {
-        let dims = [&self.result[axes.clone()], &vec![1; self.axes.end - axes.end]].concat();
-        Tensor::new(Shape::new(&dims).and_then(Node::positions)).astype(self.dtype)
-    }
-
-    /// How far apart the neighbours along `axis` of `shape` are in the span.
-    fn stride(&self, shape: &Shape, axis: usize) -> u64 {
-        elements(&shape[axis + 1..self.axes.end])
-    }
-
-    /// A value for each place in the span, to broadcast over the result.
-    fn aligned(&self, values: Tensor) -> Result<Tensor> {
-        let trailing = vec![1; self.result.len() - self.axes.end];
-        Ok(values.reshape([&values.shape()?[..], &trailing].concat()))
-    }
-
-    /// `indices` are positions in the span of `x`, from its end if negative.
-    fn gather(&self, x: &Tensor, indices: Tensor) -> Result<Node> {
-        let merged = |shape: &Shape| {
-            let length = axis_length(elements(&shape[self.axes.clone()]).into())?;
-            Shape::new(&[&shape[..self.axes.start], &[length], &shape[self.axes.end..]].concat())
-        };
-        let indices = self.aligned(indices)?.node()?.broadcast(&self.result)?;
-        let indices = indices.reshape(merged(&self.result)?)?;
-        let source = x.node()?.reshape(merged(&x.shape()?)?)?;
-        source.gather(self.axes.start, &indices, current_site())?.reshape(self.result.clone())
     }
 }
 
@@ -246,25 +189,6 @@ pub(crate) fn padded_as(
     }
 }
 
-/// `shifts` are below the lengths of their axes, and 0 for an axis that stays.
-fn rolled(x: &Tensor, shifts: &[u64]) -> Result<Node> {
-    let moved = Vec::from_iter((0..shifts.len()).filter(|&axis| shifts[axis] > 0));
-    if moved.is_empty() {
-        return x.node().cloned();
-    }
-    let span = Span::over(&moved, &x.shape()?, x.shape()?);
-    let distance = |axis: usize| shifts[axis] * span.stride(&span.result, axis);
-    // The outermost axis wraps by itself, since a negative index counts from the end.
-    let total: u64 = moved.iter().map(|&axis| distance(axis)).sum();
-    let indices =
-        moved[1..].iter().fold(span.positions(span.axes.clone()) - total, |sum, &axis| {
-            let block = axis..span.axes.end;
-            let turn = Tensor::full_with([], elements(&span.result[block.clone()]), span.dtype);
-            sum + span.positions(block).less(distance(axis)).where_(turn, 0)
-        });
-    span.gather(x, indices)
-}
-
 impl Tensor {
     /// Adds zeros at the ends of each axis. `widths` is one width for all ends (`1`), one
     /// `(before, after)` for all axes, or a list with a pair for each axis.
@@ -300,32 +224,6 @@ impl Tensor {
         let (widths, options) = (widths.into(), options.into());
         try_op("pad", || {
             padded_as(self, &widths.resolve("widths", self.ndim()?)?, options, self.dtype()?)
-        })
-    }
-
-    /// Moves the elements `shift` places along `axes`, and those that pass the end to the start.
-    /// With `..` it rolls the flattened tensor and keeps the shape.
-    ///
-    /// ```
-    /// # use warpweft::*;
-    /// let x = Tensor::from([[1, 2, 3], [4, 5, 6]]);
-    /// assert_eq!(x.roll([1, -1], [0, 1]).to_vec::<i32>()?, [5, 6, 4, 2, 3, 1]);
-    /// assert_eq!(x.roll(1, ..).to_vec::<i32>()?, [6, 1, 2, 3, 4, 5]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    #[track_caller]
-    #[doc(alias = "shift", alias = "circshift")]
-    pub fn roll(&self, shift: impl Into<PerAxis<isize>>, axes: impl Into<Axes>) -> Tensor {
-        let (shift, axes) = (shift.into(), axes.into());
-        try_op("roll", || {
-            let x = if axes.count().is_none() { self.flatten() } else { self.clone() };
-            let shape = x.shape()?;
-            let axes = axes.resolve(shape.len())?;
-            let mut shifts = vec![0; shape.len()];
-            for (&axis, shift) in axes.iter().zip(shift.resolve("shift", axes.len())?) {
-                shifts[axis] = (shift as i64).rem_euclid(shape[axis].max(1) as i64) as u64;
-            }
-            rolled(&x, &shifts)?.reshape(self.shape()?)
         })
     }
 }

@@ -114,6 +114,35 @@ on_every_device!(
     }
 );
 
+on_every_device!(
+    fn large_rolls_of_bytes_agree_with_a_loop() {
+        let (rows, cols) = (131, 133);
+        let value = |row: isize, col: isize| (row * 7 + col * 13) as u8;
+        let values = |[down, right]: [isize; 2]| {
+            let row = move |row: isize| {
+                (0..cols).map(move |col| {
+                    value((row - down).rem_euclid(rows), (col - right).rem_euclid(cols))
+                })
+            };
+            Vec::from_iter((0..rows).flat_map(row))
+        };
+        let x = Tensor::from_vec(values([0, 0]), [rows as usize, cols as usize]);
+        check_all([[1, -1], [0, 16], [-16, 0], [130, 134], [17, 1], [0, 0]], |[down, right]| {
+            assert_exact("both", &x.roll([right, down], [1, 0]), &values([down, right]));
+            assert_exact("each", &x.roll(down, 0).roll(right, 1), &values([down, right]));
+        });
+    }
+);
+
+#[test]
+fn rolls_of_a_large_board_share_one_copy_and_take_no_index() -> Result<()> {
+    let plan = life(&Tensor::from_vec(vec![1u8; 1 << 16], [256, 256])).explain()?;
+    // Three pieces for each axis, and the stencil.
+    assert_eq!(plan.steps().len(), 7, "{plan}");
+    assert!(!plan.to_string().contains("gather"), "{plan}");
+    Ok(())
+}
+
 #[test]
 fn a_padded_stencil_copies_once() -> Result<()> {
     let padded = Tensor::from_vec(vec![1.0f32; 64 * 64], [64, 64]).pad_with(1, PadMode::Edge);
