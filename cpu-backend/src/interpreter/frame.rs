@@ -6,10 +6,13 @@ use std::ops::Range;
 
 use warpweft_core::{Result, Strides};
 
-use super::{Arguments, Constant, Executable, Pass, Point, Segment, Source, Window, dense_strides};
+use super::{
+    Arguments, Constant, Executable, Op, Pass, Point, Segment, Source, Window, dense_strides,
+};
 use crate::loops::fold::Direction;
 use crate::loops::{Call, Detail, Fault, Slot};
 use crate::memory::Block;
+use crate::simd::memory::end_streams;
 
 /// Memory that a thread keeps between steps, so that a step allocates nothing.
 struct Scratch {
@@ -80,6 +83,9 @@ impl<'a> Frame<'a> {
         // The first tile is as large as any.
         frame.run(&program.setup);
         work(&mut frame);
+        if program.streams {
+            end_streams();
+        }
         let fault = frame.fault.get();
         // A thread that is ending has nowhere to keep it.
         let _ = SCRATCH.try_with(|kept| kept.set(Some(scratch)));
@@ -100,14 +106,22 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Runs some tiles of a group's only pass, and saves the states.
+    /// Moves to a group of rows, whose passes the methods below must then take in order.
+    pub fn seek_group(&mut self, group: u64) {
+        self.point.copy_from_slice(&self.window.start);
+        self.window.seek(&self.program.tile, self.program.kept_axes(), group, &mut self.point);
+    }
+
+    /// Does what is left of the group's work after its passes.
+    pub fn finish_group(&mut self) {
+        self.run(&self.program.last);
+    }
+
+    /// Copies out the states that the pass has left.
     ///
     /// # Safety
     /// `saved` must be aligned and writable for [`Executable::saved_bytes`].
-    pub unsafe fn run_piece(&mut self, group: u64, tiles: Range<u64>, mut saved: *mut u8) {
-        let pass = &self.program.passes[0];
-        self.seek_group(group);
-        self.run_pass(pass, tiles);
+    pub unsafe fn save(&mut self, pass: &Pass, mut saved: *mut u8) {
         for state in &pass.states {
             // SAFETY: the caller vouches for `saved`, and the register has a state for each row.
             unsafe { saved.copy_from(self.slots[state.slot].start, self.rows() * state.size) };
@@ -115,13 +129,11 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Merges what [`Self::run_piece`] saved, and does the rest of the group's work.
+    /// Takes the place of a pass, by merging the states of its pieces.
     ///
     /// # Safety
-    /// `saved` must hold the states of `pieces` pieces, one after another.
-    pub unsafe fn finish_group(&mut self, group: u64, pieces: u64, mut saved: *mut u8) {
-        let pass = &self.program.passes[0];
-        self.seek_group(group);
+    /// `saved` must hold what [`Self::save`] wrote for `pieces` pieces, one after another.
+    pub unsafe fn merge(&mut self, pass: &Pass, pieces: u64, mut saved: *mut u8) {
         self.run(&pass.before);
         for state in (0..pieces).flat_map(|_| &pass.states) {
             let merged = self.slots[state.slot];
@@ -137,15 +149,10 @@ impl<'a> Frame<'a> {
             unsafe { (state.merge)(&call) };
             saved = saved.wrapping_add(self.program.state_bytes(state));
         }
-        self.run(&self.program.last);
     }
 
-    fn seek_group(&mut self, group: u64) {
-        self.point.copy_from_slice(&self.window.start);
-        self.window.seek(&self.program.tile, self.program.kept_axes(), group, &mut self.point);
-    }
-
-    fn run_pass(&mut self, pass: &Pass, tiles: Range<u64>) {
+    /// Runs some of a pass's tiles.
+    pub fn run_pass(&mut self, pass: &Pass, tiles: Range<u64>) {
         let (tile, axes) = (&self.program.tile, self.program.reduced_axes());
         self.run(&pass.before);
         self.window.seek(tile, axes.clone(), tiles.start, &mut self.point);
@@ -190,9 +197,29 @@ impl<'a> Frame<'a> {
             slot.start =
                 base.wrapping_add((slot.position as usize).wrapping_mul(binding.element_size));
         }
-        let (lines, lanes) = self.extent();
-        let extents = [1, lines, lanes];
-        for op in &segment.ops {
+        let ((lines, lanes), band) = (self.extent(), self.program.band);
+        if lines <= band {
+            return self.call(&segment.ops, lines, lanes);
+        }
+        self.call(&segment.ops[..segment.banded.start], lines, lanes);
+        for first in (0..lines).step_by(band) {
+            self.call(&segment.ops[segment.banded.clone()], band.min(lines - first), lanes);
+            let step = if first + band < lines { band as i64 } else { -(first as i64) };
+            for &(slot, size) in &segment.moving {
+                let slot = &mut self.slots[slot];
+                let distance = slot.line_stride.wrapping_mul(step);
+                slot.position = slot.position.wrapping_add(distance);
+                slot.start = slot.start.wrapping_add((distance as usize).wrapping_mul(size));
+            }
+        }
+        self.call(&segment.ops[segment.banded.end..], lines, lanes);
+    }
+
+    fn call(&self, ops: &[Op], lines: usize, lanes: usize) {
+        let is_full = lanes as u64 == self.program.tile[self.program.layout.lanes_axis];
+        let extents = [[1, lines, lanes], [1, 1, lines * lanes]];
+        for op in ops {
+            let extents = &extents[usize::from(op.joins_lines & is_full)];
             let call = Call {
                 slots: self.slots,
                 operands: &op.operands,

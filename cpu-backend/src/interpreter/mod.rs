@@ -2,19 +2,25 @@
 //!
 //! A tile spans two axes of the grid: its *lanes* lie along one and its *lines*
 //! along the other. [`layout`] picks them, [`lower`] lists the loops to run,
-//! [`assemble`] joins arithmetic into chains and assigns registers, [`prefetch`]
-//! overlaps memory with computing, and [`run`] shares the tiles between threads.
+//! [`assemble`] puts them in order, with arithmetic joined into [`chains`] and values
+//! in [`registers`], [`prefetch`] overlaps memory with computing, and [`run`] shares the
+//! tiles between threads. First [`unroll`] may write a short reduction out.
 
 mod assemble;
+mod chains;
 mod frame;
 mod grid;
 mod layout;
 mod lower;
 mod prefetch;
+mod registers;
 mod run;
+mod unroll;
 
 pub use grid::{Point, Window, dense_strides};
 pub use run::{Arguments, FaultLog};
+
+use std::ops::Range;
 
 use smallvec::SmallVec;
 use warpweft_core::Result;
@@ -29,6 +35,8 @@ pub struct Executable {
     layout: Layout,
     /// The length of a whole tile along each axis.
     tile: Point,
+    /// The lines of a tile that most of its loops take at a time.
+    band: usize,
     slots: Vec<SlotPlan>,
     register_bytes: usize,
     constants: Vec<(SlotId, Constant)>,
@@ -40,6 +48,8 @@ pub struct Executable {
     last: Segment,
     /// Roughly the time for each point, in eighths of a cycle.
     cost: u64,
+    /// Whether an output may bypass the caches.
+    streams: bool,
 }
 
 /// Whether a step's output may be one of its inputs.
@@ -52,7 +62,12 @@ pub enum Outputs {
 
 impl Executable {
     pub fn new(kernel: &Kernel, level: SimdLevel, outputs: Outputs) -> Result<Executable> {
-        Executable::after_product(kernel, 1, level, outputs)
+        Executable::after_product(
+            unroll::unrolled(kernel).as_ref().unwrap_or(kernel),
+            1,
+            level,
+            outputs,
+        )
     }
 
     /// The epilogue of a product whose elements each have `extent` interleaved parts.
@@ -110,6 +125,7 @@ enum Source {
 }
 
 /// Points a slot at the current tile of an access.
+#[derive(Clone)]
 struct Binding {
     slot: SlotId,
     source: Source,
@@ -141,6 +157,8 @@ struct Op {
     /// Roughly the time for each point that it could spend prefetching. 0 if it cannot.
     slack: u64,
     element_size: usize,
+    /// In a tile of full width each operand's lines follow each other, so they can be taken as one.
+    joins_lines: bool,
 }
 
 /// Straight-line work on one tile.
@@ -148,6 +166,10 @@ struct Op {
 struct Segment {
     bindings: Vec<Binding>,
     ops: Vec<Op>,
+    /// The ops that take a band of lines at a time. The others take the whole tile.
+    banded: Range<usize>,
+    /// The slots that move on from band to band, and the size of their elements.
+    moving: Vec<(SlotId, usize)>,
 }
 
 struct Pass {

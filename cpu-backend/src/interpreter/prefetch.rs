@@ -39,7 +39,14 @@ pub fn streams<'a>(segment: &'a Segment, layout: &Layout) -> Vec<&'a Binding> {
         (a.source, &a.access.strides) == (b.source, &b.access.strides)
             && a.access.offset < b.access.offset
     };
-    let streams = segment.bindings.iter().filter(is_stream);
+    let is_streamed_out = |binding: &Binding| {
+        let is_stream = |link: &Link| (link.action, link.operand) == (Action::Stream, binding.slot);
+        segment
+            .ops
+            .iter()
+            .any(|op| matches!(&op.detail, Detail::Chain(links) if links.iter().any(is_stream)))
+    };
+    let streams = segment.bindings.iter().filter(is_stream).filter(|it| !is_streamed_out(it));
     streams
         .filter(|a| !segment.bindings.iter().any(|b| is_behind(a, b)))
         .take(MAX_STREAMS)
@@ -57,7 +64,12 @@ pub fn add(
     let mut ahead = Vec::new();
     for stream in streams(segment, layout) {
         let Access { offset, strides } = stream.access.clone();
-        let distance = if is_one_loop(segment) { LANES_AHEAD } else { strides[axis] * step as i64 };
+        let lanes = layout.lengths[layout.lanes_axis];
+        let distance = match is_one_loop(segment) {
+            true if lanes >= LANES_AHEAD as u64 => LANES_AHEAD,
+            true => layout.strides(&strides).0 * (LANES_AHEAD / lanes as i64),
+            false => strides[axis] * step as i64,
+        };
         let (line_stride, lane_stride) = layout.strides(&strides);
         let access = Access { offset: offset + distance, strides };
         ahead.push(Binding { slot: slots.len(), access, ..*stream });
@@ -85,6 +97,7 @@ pub fn add(
             }
             _ => op.operands.push(binding.slot),
         }
+        segment.moving.push((binding.slot, binding.element_size));
         segment.bindings.push(binding);
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Mutex;
 use warpweft_core::{Result, lock};
 
 use super::frame::Frame;
-use super::{Executable, State, Window};
+use super::{Executable, Pass, State, Window};
 use crate::Machine;
 use crate::loops::Fault;
 use crate::loops::fold::Direction;
@@ -100,10 +100,14 @@ impl Executable {
             return task(0, &|frame| frame.run_groups(0..groups));
         }
         let tiles = self.tiles_in_group(window);
-        let most_pieces =
-            || (SAVED_BYTES / self.saved_bytes().max(1) as u64).clamp(PIECES.start, PIECES.end);
-        let pieces =
-            if self.passes.len() == 1 { (worth.min(most_pieces()) / groups).min(tiles) } else { 1 };
+        let saved_bytes: usize = self.passes.iter().map(|pass| self.saved_bytes(pass)).sum();
+        let most_pieces = match self.passes.len() {
+            // A thread that takes all the passes of a row finds it in its cache again.
+            2.. if groups >= PIECES.start / 2 => 0,
+            2.. => PIECES.start,
+            _ => (SAVED_BYTES / saved_bytes.max(1) as u64).clamp(PIECES.start, PIECES.end),
+        };
+        let pieces = (worth.min(most_pieces) / groups).min(tiles);
         if pieces <= 1 {
             let tasks =
                 worth.min(groups).min(MAX_TASKS_PER_THREAD * machine.threads.count() as u64);
@@ -112,23 +116,49 @@ impl Executable {
             });
         }
 
-        let saved = machine.pool.lease(groups * pieces * self.saved_bytes() as u64)?;
-        let saved_at = |group: u64, piece: u64| {
-            saved.start().wrapping_add((group * pieces + piece) as usize * self.saved_bytes())
+        let saved = machine.pool.lease(groups * pieces * saved_bytes as u64)?;
+        let saved_at = |group: u64, pass: usize, piece: u64| {
+            let earlier: usize = self.passes[..pass].iter().map(|it| self.saved_bytes(it)).sum();
+            let first = (group as usize * saved_bytes + earlier) * pieces as usize;
+            saved
+                .start()
+                .wrapping_add(first + piece as usize * self.saved_bytes(&self.passes[pass]))
         };
-        // Neighbouring tasks take the same piece of each group, which tend to share cache lines.
-        machine.threads.run((groups * pieces) as usize, &|index| {
-            let (piece, group) = (index as u64 / groups, index as u64 % groups);
-            // SAFETY: each piece has its own part of `saved`.
-            task(index, &|frame| unsafe {
-                frame.run_piece(group, part(tiles, pieces, piece), saved_at(group, piece));
-            })
-        })?;
-        task(usize::MAX, &|frame| {
-            // SAFETY: every piece has been saved.
-            (0..groups)
-                .for_each(|group| unsafe { frame.finish_group(group, pieces, saved_at(group, 0)) });
-        })
+        // Once a pass is over, its first piece holds the states of the whole.
+        let resume = |frame: &mut Frame<'_>, group: u64, passes: usize| {
+            frame.seek_group(group);
+            for (at, pass) in self.passes[..passes].iter().enumerate() {
+                // SAFETY: that piece has been saved, and is no longer written.
+                unsafe { frame.merge(pass, 1, saved_at(group, at, 0)) };
+            }
+        };
+        let tasks = (groups * pieces) as usize;
+        for (at, pass) in self.passes.iter().enumerate() {
+            // Neighbouring tasks take the same piece of each group, which tend to share cache lines.
+            machine.threads.run(tasks, &|index| {
+                let (piece, group) = (index as u64 / groups, index as u64 % groups);
+                task(at * (tasks + 1) + index, &|frame| {
+                    resume(frame, group, at);
+                    frame.run_pass(pass, part(tiles, pieces, piece));
+                    // SAFETY: each piece has its own part of `saved`.
+                    unsafe { frame.save(pass, saved_at(group, at, piece)) };
+                })
+            })?;
+            task(at * (tasks + 1) + tasks, &|frame| {
+                for group in 0..groups {
+                    resume(frame, group, at);
+                    // SAFETY: every piece has been saved, and no other thread is at work.
+                    unsafe {
+                        frame.merge(pass, pieces, saved_at(group, at, 0));
+                        frame.save(pass, saved_at(group, at, 0));
+                    }
+                    if at + 1 == self.passes.len() {
+                        frame.finish_group();
+                    }
+                }
+            })?;
+        }
+        Ok(())
     }
 
     /// Runs part of the grid on this thread, as the given task of a larger job.
@@ -171,8 +201,8 @@ impl Executable {
         (row_axis.map_or(1, |axis| self.tile[axis]) as usize * state.size).next_multiple_of(ALIGN)
     }
 
-    /// The bytes of all the states of the first pass.
-    pub(super) fn saved_bytes(&self) -> usize {
-        self.passes[0].states.iter().map(|state| self.state_bytes(state)).sum()
+    /// The bytes of all the states of a pass.
+    pub(super) fn saved_bytes(&self, pass: &Pass) -> usize {
+        pass.states.iter().map(|state| self.state_bytes(state)).sum()
     }
 }

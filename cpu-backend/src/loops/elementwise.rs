@@ -42,11 +42,6 @@ pub fn unary(level: SimdLevel, op: UnaryOp, register: Register) -> Option<LoopFn
         UnaryOp::Ceil => floats!(ceil),
         UnaryOp::Trunc => floats!(trunc),
         UnaryOp::Round => floats!(round_ties_even),
-        _ if register != Register::F64 => None,
-        UnaryOp::Sin => Some(scalar_map!(|x: f64| -> f64 { libm::sin(x) })),
-        UnaryOp::Cos => Some(scalar_map!(|x: f64| -> f64 { libm::cos(x) })),
-        UnaryOp::Atan => Some(scalar_map!(|x: f64| -> f64 { libm::atan(x) })),
-        UnaryOp::Erf => Some(scalar_map!(|x: f64| -> f64 { libm::erf(x) })),
         _ => None,
     }
 }
@@ -58,35 +53,38 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
         };
     }
     macro_rules! integers {
-        (|$a:ident, $b:ident| $body:expr) => {
-            for_register!(register, T in [I32 U32 I64 U64] => {
+        ($types:tt, |$a:ident, $b:ident| $body:expr) => {
+            for_register!(register, T in $types => {
                 scalar_map!(|$a: T, $b: T| -> T { $body })
             })
         };
     }
     let bits = unsigned(register);
     match (op, register) {
-        (BinaryOp::Rem, Register::F32) => {
-            Some(scalar_map!(|a: f32, b: f32| -> f32 { libm::fmodf(a, b) }))
+        (BinaryOp::Rem | BinaryOp::Pow, Register::F32 | Register::F64) => {
+            super::function::binary(level, op, register)
         }
-        (BinaryOp::Rem, Register::F64) => {
-            Some(scalar_map!(|a: f64, b: f64| -> f64 { libm::fmod(a, b) }))
+        (BinaryOp::Div, Register::I32) => {
+            Some(map!(level, |a: i32, b: i32| -> i32 { quotient(a, b) }))
         }
-        (BinaryOp::Pow, Register::F32) => Some(super::function::power_f32(level)),
-        (BinaryOp::Pow, Register::F64) => {
-            Some(scalar_map!(|a: f64, b: f64| -> f64 { libm::pow(a, b) }))
-        }
+        (BinaryOp::Rem, Register::I32) => Some(map!(level, |a: i32, b: i32| -> i32 {
+            if b == 0 { 0 } else { a.wrapping_sub(quotient(a, b).wrapping_mul(b)) }
+        })),
         (BinaryOp::Add, _) => vector!(bits, [U32 U64], |a, b| -> T { a.wrapping_add(b) }),
         (BinaryOp::Sub, _) => vector!(bits, [U32 U64], |a, b| -> T { a.wrapping_sub(b) }),
         (BinaryOp::Mul, _) => vector!(bits, [U32 U64], |a, b| -> T { a.wrapping_mul(b) }),
-        (BinaryOp::Div, _) => integers!(|a, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
-        (BinaryOp::Rem, _) => integers!(|a, b| a.checked_rem(b).unwrap_or(0)),
-        (BinaryOp::Pow, _) => integers!(|a, b| integer_power(a.into(), b.into()) as T),
+        (BinaryOp::Div, _) => {
+            integers!([U32 I64 U64], |a, b| if b == 0 { 0 } else { a.wrapping_div(b) })
+        }
+        (BinaryOp::Rem, _) => integers!([U32 I64 U64], |a, b| a.checked_rem(b).unwrap_or(0)),
+        (BinaryOp::Pow, _) => {
+            integers!([I32 U32 I64 U64], |a, b| integer_power(a.into(), b.into()) as T)
+        }
         (BinaryOp::Min, _) => {
-            vector!(register, [I32 U32 I64 U64 F32 F64], |a, b| -> T { a.lesser(b) })
+            vector!(register, [I32 U32 I64 U64], |a, b| -> T { a.lesser(b) })
         }
         (BinaryOp::Max, _) => {
-            vector!(register, [I32 U32 I64 U64 F32 F64], |a, b| -> T { a.greater(b) })
+            vector!(register, [I32 U32 I64 U64], |a, b| -> T { a.greater(b) })
         }
         (BinaryOp::And, _) => vector!(bits, [Bool U32 U64], |a, b| -> T { a & b }),
         (BinaryOp::Or, _) => vector!(bits, [Bool U32 U64], |a, b| -> T { a | b }),
@@ -112,6 +110,21 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
     }
 }
 
+/// The loop for operands that are unsigned bytes. Sums and differences wrap.
+pub fn binary_on_bytes(level: SimdLevel, op: BinaryOp) -> Option<LoopFn> {
+    Some(match op {
+        BinaryOp::Add => map!(level, |a: u8, b: u8| -> u8 { a.wrapping_add(b) }),
+        BinaryOp::Sub => map!(level, |a: u8, b: u8| -> u8 { a.wrapping_sub(b) }),
+        BinaryOp::Min => map!(level, |a: u8, b: u8| -> u8 { a.min(b) }),
+        BinaryOp::Max => map!(level, |a: u8, b: u8| -> u8 { a.max(b) }),
+        BinaryOp::Eq => map!(level, |a: u8, b: u8| -> u8 { (a == b).into() }),
+        BinaryOp::Lt => map!(level, |a: u8, b: u8| -> u8 { (a < b).into() }),
+        BinaryOp::Le => map!(level, |a: u8, b: u8| -> u8 { (a <= b).into() }),
+        BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => return binary(level, op, Register::Bool),
+        _ => return None,
+    })
+}
+
 /// Takes the condition, the value if it holds, and the value if not.
 pub fn select(level: SimdLevel, register: Register) -> Option<LoopFn> {
     let bits = match register {
@@ -122,6 +135,17 @@ pub fn select(level: SimdLevel, register: Register) -> Option<LoopFn> {
     for_register!(bits, T in [Bool U32 U64] => map!(level, |condition: u8, a: T, b: T| -> T {
         std::hint::select_unpredictable(condition != 0, a, b)
     }))
+}
+
+/// Rounded towards zero, and 0 for a divisor of 0. Only floats have a vector division,
+/// and in `f64` no quotient of these rounds to a whole number that it is not.
+#[inline(always)]
+fn quotient(a: i32, b: i32) -> i32 {
+    let is_plain = (b != 0) & (b != -1);
+    let ratio = f64::from(a) / f64::from(if is_plain { b } else { 1 });
+    // SAFETY: the ratio is finite, and within the range of `i32`.
+    let truncated = unsafe { ratio.to_int_unchecked() };
+    if is_plain { truncated } else { a.wrapping_neg() & b }
 }
 
 /// The low 64 bits of the power, rounded towards zero.

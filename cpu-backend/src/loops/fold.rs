@@ -2,16 +2,20 @@
 
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use warpweft_core::ReduceOp;
 use warpweft_core::kernel::Register;
 
+use super::columns::Terms;
 use super::line::Foldable;
 use super::{Call, LoopFn};
 use crate::simd::{Isa, Loop, SimdLevel, portable};
 
 /// The most lanes in a tile whose lanes are rows.
-pub const MAX_ROW_LANES: usize = 512;
+pub const MAX_ROW_LANES: usize = 1024;
+/// The most terms that are added one after another in the element type.
+const BLOCK_TERMS: usize = 32;
 
 /// Which way the elements of a row lie in a tile.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,7 +107,7 @@ trait Fold {
     ) -> Self::State;
 
     /// Adds each lane of the call to its row's state.
-    unsafe fn across<S: Isa>(states: &mut [Self::State], call: &Call<'_>);
+    unsafe fn across<S: Isa>(simd: S, states: &mut [Self::State], call: &Call<'_>);
 }
 
 macro_rules! fold_loop {
@@ -124,7 +128,7 @@ macro_rules! fold_loop {
 }
 
 fold_loop!(Start, lanes, |_, call, states: F::State| states.fill(F::START));
-fold_loop!(Across, lanes, |_, call, states: F::State| F::across::<S>(states, call));
+fold_loop!(Across, lanes, |simd, call, states: F::State| F::across(simd, states, call));
 fold_loop!(Along, lines, |simd, call, states: F::State| {
     let input = call.operand(1);
     for (line, state) in states.iter_mut().enumerate() {
@@ -166,8 +170,7 @@ impl<T: Foldable> Fold for Sum<T> {
         call: &Call<'_>,
         line: usize,
     ) -> T::Total {
-        // Each partial sum in the register type takes 32 terms.
-        let block = 32 * 4 * S::F32_LANES;
+        let block = BLOCK_TERMS * 4 * S::F32_LANES;
         if call.operands.len() == 2 {
             for piece in elements.chunks(block) {
                 total = T::line_sum(simd, piece).add_to(total);
@@ -183,38 +186,26 @@ impl<T: Foldable> Fold for Sum<T> {
     }
 
     #[inline(always)]
-    unsafe fn across<S: Isa>(totals: &mut [T::Total], call: &Call<'_>) {
-        let mut storage = [const { std::mem::MaybeUninit::<T>::uninit() }; MAX_ROW_LANES];
-        let sums = &mut storage[..totals.len()];
-        sums.fill(std::mem::MaybeUninit::new(T::ZERO));
-        // SAFETY: they have just been filled.
-        let sums = unsafe { sums.assume_init_mut() };
-        let input = call.operand(1);
+    unsafe fn across<S: Isa>(simd: S, totals: &mut [T::Total], call: &Call<'_>) {
+        let mut storage = [MaybeUninit::uninit(); MAX_ROW_LANES];
+        let sums = filled(&mut storage[..totals.len()], T::ZERO);
         let factor = call.operands.get(2).map(|&slot| call.slots[slot]);
-        for line in 0..call.lines {
+        for first in (0..call.lines).step_by(BLOCK_TERMS) {
+            let lines = first..call.lines.min(first + BLOCK_TERMS);
             // SAFETY: the caller vouches for the slots.
-            unsafe {
-                let terms = sums.iter_mut().zip(input.read::<T>(line, totals.len()));
-                match factor {
-                    None => terms.for_each(|(sum, &x)| *sum = sum.plus(x)),
-                    Some(splat) if splat.lane_stride == 0 => {
-                        let y = *splat.line::<T>(line);
-                        for (sum, &x) in terms {
-                            *sum = x.times_plus::<S>(y, *sum);
-                        }
-                    }
-                    Some(factors) => {
-                        for ((sum, &x), &y) in terms.zip(factors.read(line, totals.len())) {
-                            *sum = x.times_plus::<S>(y, *sum);
-                        }
-                    }
-                }
+            unsafe { T::column_sums(simd, sums, &Terms { input: call.operand(1), factor, lines }) };
+            for (total, sum) in totals.iter_mut().zip(&*sums) {
+                *total = sum.add_to(*total);
             }
         }
-        for (total, sum) in totals.iter_mut().zip(sums) {
-            *total = sum.add_to(*total);
-        }
     }
+}
+
+#[inline(always)]
+fn filled<T: Copy>(storage: &mut [MaybeUninit<T>], value: T) -> &mut [T] {
+    storage.fill(MaybeUninit::new(value));
+    // SAFETY: it has just been filled.
+    unsafe { storage.assume_init_mut() }
 }
 
 /// The parts of a [`Fold`] whose state is a value of the element type.
@@ -234,7 +225,7 @@ macro_rules! plain_state {
         }
 
         #[inline(always)]
-        unsafe fn across<S: Isa>(states: &mut [T], call: &Call<'_>) {
+        unsafe fn across<S: Isa>(_: S, states: &mut [T], call: &Call<'_>) {
             for line in 0..call.lines {
                 // SAFETY: the caller vouches for the input.
                 let elements: &[T] = unsafe { call.operand(1).read(line, states.len()) };
@@ -316,14 +307,25 @@ impl<T: Foldable, const GREATEST: bool> Fold for Search<T, GREATEST> {
     }
 
     #[inline(always)]
-    unsafe fn across<S: Isa>(states: &mut [(T, i32)], call: &Call<'_>) {
+    unsafe fn across<S: Isa>(_: S, states: &mut [(T, i32)], call: &Call<'_>) {
+        let position_of = |line| call.operand(2).position_at(line, 0) as i32;
+        // Apart, the values and the positions vectorise. Lines come in order, so a tie never wins.
+        let mut storage =
+            ([MaybeUninit::uninit(); MAX_ROW_LANES], [MaybeUninit::uninit(); MAX_ROW_LANES]);
+        let bests = filled(&mut storage.0[..states.len()], Self::START.0);
+        let positions = filled(&mut storage.1[..states.len()], position_of(0));
         for line in 0..call.lines {
-            let position = call.operand(2).position_at(line, 0) as i32;
             // SAFETY: the caller vouches for the input.
             let elements: &[T] = unsafe { call.operand(1).read(line, states.len()) };
-            for (state, &x) in states.iter_mut().zip(elements) {
-                *state = Self::merge(*state, (x, position));
+            let here = position_of(line);
+            for ((best, position), &x) in bests.iter_mut().zip(&mut *positions).zip(elements) {
+                let holds = (if GREATEST { *best >= x } else { *best <= x }) | best.is_unordered();
+                *position = select_unpredictable(holds, 0, here).max(*position);
+                *best = select_unpredictable(holds, *best, x);
             }
+        }
+        for ((state, &best), &position) in states.iter_mut().zip(&*bests).zip(&*positions) {
+            *state = Self::merge(*state, (best, position));
         }
     }
 }

@@ -5,8 +5,8 @@
 
 use std::marker::PhantomData;
 
-use warpweft_core::UnaryOp;
 use warpweft_core::kernel::Register;
+use warpweft_core::{BinaryOp, UnaryOp};
 
 use super::{Call, LoopFn, prefetch};
 use crate::math::{self, Float, Quad};
@@ -17,7 +17,7 @@ pub const MAX_PREFETCHES: usize = 2;
 /// The most lanes in four vectors.
 const MAX_BLOCK: usize = 64;
 
-/// `None` if the function has no vectorised form for the type.
+/// `None` if it is no transcendental function of a float.
 pub fn unary(level: SimdLevel, op: UnaryOp, register: Register) -> Option<LoopFn> {
     macro_rules! floats {
         ($function:ident) => {
@@ -32,16 +32,30 @@ pub fn unary(level: SimdLevel, op: UnaryOp, register: Register) -> Option<LoopFn
         (UnaryOp::Log2, _) => floats!(Log2),
         (UnaryOp::Log10, _) => floats!(Log10),
         (UnaryOp::Tanh, _) => floats!(Tanh),
-        (UnaryOp::Sin, Register::F32) => Some(level.compile::<Periodic<Sin>>()),
-        (UnaryOp::Cos, Register::F32) => Some(level.compile::<Periodic<Cos>>()),
+        (UnaryOp::Sin, _) => {
+            for_register!(register, T in [F32 F64] => level.compile::<Mended<Sin, T, 1>>())
+        }
+        (UnaryOp::Cos, _) => {
+            for_register!(register, T in [F32 F64] => level.compile::<Mended<Cos, T, 1>>())
+        }
         (UnaryOp::Atan, Register::F32) => Some(level.compile::<Blocks<Atan, f32, 1>>()),
+        (UnaryOp::Atan, Register::F64) => Some(level.compile::<Mended<Atan, f64, 1>>()),
         (UnaryOp::Erf, Register::F32) => Some(level.compile::<Blocks<Erf, f32, 1>>()),
+        (UnaryOp::Erf, Register::F64) => Some(level.compile::<Mended<Erf, f64, 1>>()),
         _ => None,
     }
 }
 
-pub fn power_f32(level: SimdLevel) -> LoopFn {
-    level.compile::<Blocks<Pow, f32, 2>>()
+/// `None` if it is no power or remainder of floats.
+pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<LoopFn> {
+    match (op, register) {
+        (BinaryOp::Pow, Register::F32) => Some(level.compile::<Blocks<Pow, f32, 2>>()),
+        (BinaryOp::Pow, Register::F64) => Some(level.compile::<Mended<Pow, f64, 2>>()),
+        (BinaryOp::Rem, _) => {
+            for_register!(register, T in [F32 F64] => level.compile::<Mended<Rem, T, 2>>())
+        }
+        _ => None,
+    }
 }
 
 trait Function<T: Float, const INPUTS: usize> {
@@ -60,10 +74,14 @@ trait Function<T: Float, const INPUTS: usize> {
     }
 }
 
+macro_rules! names {
+    ($($name:ident)*) => { $(struct $name;)* };
+}
+
+names!(Exp Expm1 Log Log1p Log2 Log10 Tanh Sin Cos Atan Erf Pow Rem);
+
 macro_rules! functions {
     ($([$($generic:tt)*] $name:ident: $type:ty, $inputs:literal = |$pattern:pat_param| $body:expr, {$($more:item)*})*) => {$(
-        struct $name;
-
         impl<$($generic)*> Function<$type, $inputs> for $name {
             #[inline(always)]
             fn of<S: Isa>($pattern: [Quad<$type>; $inputs]) -> Quad<$type> {
@@ -109,6 +127,12 @@ functions! {
     [] Atan: f32, 1 = |[x]| math::atan::<S>(x), {}
     [] Erf: f32, 1 = |[x]| math::erf::<S>(x), {}
     [] Pow: f32, 2 = |[base, exponent]| math::pow::<S>(base, exponent), {}
+    [] Sin: f64, 1 = |[x]| math::double::shifted_sine::<S>(x, 0), {}
+    [] Cos: f64, 1 = |[x]| math::double::shifted_sine::<S>(x, 1), {}
+    [] Atan: f64, 1 = |[x]| math::double::atan::<S>(x), {}
+    [] Erf: f64, 1 = |[x]| math::double::erf::<S>(x), {}
+    [] Pow: f64, 2 = |[base, exponent]| math::double::pow::<S>(base, exponent), {}
+    [T: Float] Rem: T, 2 = |[a, b]| math::remainder::<S, T>(a, b), {}
 }
 
 struct Blocks<F, T, const INPUTS: usize>(PhantomData<(F, T)>);
@@ -194,36 +218,61 @@ unsafe fn apply<
     unsafe { target.add(first_lane).copy_from_nonoverlapping(outputs.as_ptr(), 4 * width) };
 }
 
-trait LongReduction: Function<f32, 1> {
-    const OF_HUGE: fn(f32) -> f32;
+/// A function whose vectorised form gives NaN for what it cannot do.
+trait Partial<T: Float, const INPUTS: usize>: Function<T, INPUTS> {
+    /// Whether that form needs multiply-add to be one instruction.
+    const NEEDS_FMA: bool;
+
+    fn of_any(inputs: [T; INPUTS]) -> T;
 }
 
-impl LongReduction for Sin {
-    const OF_HUGE: fn(f32) -> f32 = libm::sinf;
+macro_rules! partial_functions {
+    ($($name:ident: $type:ty, $inputs:literal, fma: $fma:literal = |$($input:ident),+| $any:path;)*) => {$(
+        impl Partial<$type, $inputs> for $name {
+            const NEEDS_FMA: bool = $fma;
+
+            fn of_any([$($input),+]: [$type; $inputs]) -> $type {
+                $any($($input),+)
+            }
+        }
+    )*};
 }
 
-impl LongReduction for Cos {
-    const OF_HUGE: fn(f32) -> f32 = libm::cosf;
+partial_functions! {
+    Sin: f32, 1, fma: false = |x| libm::sinf;
+    Cos: f32, 1, fma: false = |x| libm::cosf;
+    Rem: f32, 2, fma: true = |a, b| libm::fmodf;
+    Sin: f64, 1, fma: true = |x| libm::sin;
+    Cos: f64, 1, fma: true = |x| libm::cos;
+    Atan: f64, 1, fma: true = |x| libm::atan;
+    Erf: f64, 1, fma: true = |x| libm::erf;
+    Pow: f64, 2, fma: true = |a, b| libm::pow;
+    Rem: f64, 2, fma: true = |a, b| libm::fmod;
 }
 
-/// Runs the vectorised function, then redoes the lanes that were too large for it.
-struct Periodic<F>(PhantomData<F>);
+/// Runs the vectorised form, and then redoes the lanes that it left, one at a time.
+struct Mended<F, T, const INPUTS: usize>(PhantomData<(F, T)>);
 
-impl<F: LongReduction> Loop for Periodic<F> {
+impl<F: Partial<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Mended<F, T, INPUTS> {
     #[inline(always)]
     unsafe fn run<S: Isa>(simd: S, call: &Call<'_>) {
-        // SAFETY: the caller vouches for the slots.
-        unsafe { Blocks::<F, f32, 1>::run(simd, call) };
+        let is_vectorised = const { S::FMA || !F::NEEDS_FMA };
+        if const { S::FMA || !F::NEEDS_FMA } {
+            // SAFETY: the caller vouches for the slots.
+            unsafe { Blocks::<F, T, INPUTS>::run(simd, call) };
+        }
         for line in 0..call.lines {
             // SAFETY: as above.
-            let (output, input): (&mut [f32], &[f32]) = unsafe {
-                (call.operand(0).write(line, call.lanes), call.operand(1).read(line, call.lanes))
+            let (output, inputs): (&mut [T], [&[T]; INPUTS]) = unsafe {
+                let input = |i: usize| call.operand(1 + i).read(line, call.lanes);
+                (call.operand(0).write(line, call.lanes), std::array::from_fn(input))
             };
-            if input.iter().fold(false, |any, &x| any | math::needs_long_reduction(x)) {
-                for (y, &x) in output.iter_mut().zip(input) {
-                    if math::needs_long_reduction(x) {
-                        *y = F::OF_HUGE(x);
-                    }
+            if is_vectorised && !output.iter().fold(false, |any, y| any | y.is_unordered()) {
+                continue;
+            }
+            for (lane, y) in output.iter_mut().enumerate() {
+                if !is_vectorised || y.is_unordered() {
+                    *y = F::of_any(inputs.map(|input| input[lane]));
                 }
             }
         }

@@ -3,6 +3,7 @@
 //! The compiler vectorises integer folds itself. It may not reorder float
 //! arithmetic, so those are written out with four vectors of partial results.
 
+use super::columns::Terms;
 use crate::simd::{Isa, Number, Real};
 
 /// A number whose lines can be folded.
@@ -14,6 +15,14 @@ pub trait Foldable: Number {
     fn add_to(self, total: Self::Total) -> Self::Total;
     fn merge_totals(a: Self::Total, b: Self::Total) -> Self::Total;
     fn from_total(total: Self::Total) -> Self;
+
+    /// # Safety
+    /// As for [`Terms::sum`].
+    #[inline(always)]
+    unsafe fn column_sums<S: Isa>(_: S, sums: &mut [Self], terms: &Terms) {
+        // SAFETY: the caller's promise.
+        unsafe { terms.sum::<S, Self>(sums) }
+    }
 
     #[inline(always)]
     fn line_sum<S: Isa>(_: S, line: &[Self]) -> Self {
@@ -118,6 +127,12 @@ unsafe fn load<S: Isa, T: Real>(line: &[T], lane: usize) -> T::Vector<S> {
 macro_rules! float_lines {
     () => {
         #[inline(always)]
+        unsafe fn column_sums<S: Isa>(simd: S, sums: &mut [Self], terms: &Terms) {
+            // SAFETY: the caller's promise.
+            unsafe { terms.sum_floats(simd, sums) }
+        }
+
+        #[inline(always)]
         fn line_sum<S: Isa>(simd: S, line: &[Self]) -> Self {
             let mut sums = [Self::splat(simd, 0.0); 4];
             let done = each_vector!(line.len(), Self::width::<S>(), |k, lane| {
@@ -153,10 +168,15 @@ macro_rules! float_lines {
 
         #[inline(always)]
         fn line_extreme<S: Isa, const GREATEST: bool>(simd: S, line: &[Self]) -> Self {
-            let mut bests = [Self::splat(simd, line[0]); 4];
+            let Some(last) = line.len().checked_sub(Self::width::<S>()) else {
+                return extreme_each::<Self, GREATEST>(line, line[0]);
+            };
+            // Starting from the last vector leaves no lanes over.
+            // SAFETY: it ends with the line.
+            let mut bests = [unsafe { load::<S, Self>(line, last) }; 4];
             // Vector minima and maxima may drop a NaN, but a sum keeps it.
-            let mut sums = [Self::splat(simd, 0.0); 4];
-            let done = each_vector!(line.len(), Self::width::<S>(), |k, lane| {
+            let mut sums = bests;
+            each_vector!(line.len(), Self::width::<S>(), |k, lane| {
                 // SAFETY: `each_vector` gives whole vectors only.
                 let x = unsafe { load::<S, Self>(line, lane) };
                 sums[k] = Self::sum(simd, sums[k], x);
@@ -168,11 +188,10 @@ macro_rules! float_lines {
             if Self::sum_of_lanes(simd, join!(Self::sum, simd, sums)).is_nan() {
                 return extreme_each::<Self, GREATEST>(line, line[0]);
             }
-            let best = match GREATEST {
+            match GREATEST {
                 true => Self::greatest_lane(simd, join!(Self::higher, simd, bests)),
                 false => Self::least_lane(simd, join!(Self::lower, simd, bests)),
-            };
-            extreme_each::<Self, GREATEST>(&line[done..], best)
+            }
         }
     };
 }

@@ -1,22 +1,41 @@
 //! Turns an expression on single values into a loop over a tile.
 
 use super::Call;
+use crate::simd::Isa;
 
 /// A function of one lane of each of its inputs.
 pub trait Map {
     type Output;
 
     /// # Safety
-    /// The call's inputs must be valid on this line, and not overlap `output`.
-    unsafe fn line(output: &mut [Self::Output], call: &Call<'_>, line: usize);
+    /// The call's inputs must be valid on this line from lane `first`, and not overlap `output`.
+    unsafe fn line(output: &mut [Self::Output], call: &Call<'_>, line: usize, first: usize);
 }
 
 #[inline(always)]
-pub unsafe fn run<M: Map>(call: &Call<'_>) {
-    let output = call.operand(0);
-    for line in 0..call.lines {
-        // SAFETY: the caller vouches for the slots.
-        unsafe { M::line(output.write(line, call.lanes), call, line) }
+pub unsafe fn run<M: Map, S: Isa>(call: &Call<'_>) {
+    let (output, lanes) = (call.operand(0), call.lanes);
+    // The compiler would finish each line a lane at a time. With wide vectors it is quicker
+    // to take one more, which overlaps the one before it.
+    let width = S::F32_LANES * size_of::<f32>() / size_of::<M::Output>();
+    let left = if S::F32_LANES >= 8 && lanes > width { lanes % width } else { 0 };
+    let (mut first, mut count) = (0, lanes - left);
+    loop {
+        for line in 0..call.lines {
+            // SAFETY: the caller vouches for the slots, and these lanes are within the line.
+            unsafe {
+                M::line(
+                    output.without_lanes::<M::Output>(first).write(line, count),
+                    call,
+                    line,
+                    first,
+                )
+            }
+        }
+        if first + count == lanes {
+            return;
+        }
+        (first, count) = (lanes - width, width);
     }
 }
 
@@ -34,11 +53,14 @@ macro_rules! define_map {
                 output: &mut [$output],
                 call: &$crate::loops::Call<'_>,
                 line: usize,
+                first: usize,
             ) {
                 let mut position = 0;
                 $(position += 1;
                 // SAFETY: the caller vouches for the inputs.
-                let $input: &[$type] = unsafe { call.operand(position).read(line, output.len()) };)+
+                let $input: &[$type] = unsafe {
+                    call.operand(position).without_lanes::<$type>(first).read(line, output.len())
+                };)+
                 for lane in 0..output.len() {
                     $(let $input = $input[lane];)+
                     output[lane] = $body;
@@ -50,7 +72,7 @@ macro_rules! define_map {
             #[inline(always)]
             unsafe fn run<S: $crate::simd::Isa>(_: S, call: &$crate::loops::Call<'_>) {
                 // SAFETY: the caller vouches for the slots.
-                unsafe { $crate::loops::map::run::<Self>(call) }
+                unsafe { $crate::loops::map::run::<Self, S>(call) }
             }
         }
     };

@@ -9,6 +9,7 @@
 mod map;
 
 pub mod chain;
+mod columns;
 pub mod convert;
 pub mod elementwise;
 pub mod fold;
@@ -16,6 +17,7 @@ pub mod function;
 mod line;
 mod random;
 pub mod strided;
+mod transpose;
 
 use std::cell::Cell;
 
@@ -56,6 +58,12 @@ impl Slot {
     fn at<T>(&self, line: usize, lane: usize) -> *mut T {
         let elements = (lane as isize).wrapping_mul(self.lane_stride as isize);
         self.line::<T>(line).wrapping_offset(elements)
+    }
+
+    /// A contiguous slot, less the first `count` lanes of each line.
+    #[inline(always)]
+    fn without_lanes<T>(self, count: usize) -> Slot {
+        Slot { start: self.start.wrapping_add(count * size_of::<T>()), ..self }
     }
 
     #[inline(always)]

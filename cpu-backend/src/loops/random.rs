@@ -2,15 +2,12 @@
 
 use warpweft_core::philox;
 
-use super::map::{self, Map};
 use super::{Call, LoopFn};
 use crate::simd::{Isa, Loop, SimdLevel};
 
 struct Words;
 
-impl Map for Words {
-    type Output = u64;
-
+impl Words {
     #[inline(always)]
     unsafe fn line(output: &mut [u64], call: &Call<'_>, line: usize) {
         let lanes = output.len();
@@ -42,8 +39,10 @@ impl Map for Words {
 impl Loop for Words {
     #[inline(always)]
     unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
-        // SAFETY: the caller vouches for the slots.
-        unsafe { map::run::<Self>(call) }
+        for line in 0..call.lines {
+            // SAFETY: the caller vouches for the slots.
+            unsafe { Self::line(call.operand(0).write(line, call.lanes), call, line) }
+        }
     }
 }
 

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use warpweft_core::kernel::Register;
 
+use super::transpose::transpose;
 use super::{Call, Detail, LoopFn, Slot, prefetch};
-use crate::simd::{Isa, Loop, SimdLevel, portable};
+use crate::simd::{Isa, Loop, SimdLevel};
 
 macro_rules! for_size {
     ($size:expr, $alias:ident => $body:expr) => {
@@ -36,7 +37,7 @@ pub fn interleave(level: SimdLevel, size: usize) -> LoopFn {
 pub fn gather(level: SimdLevel, size: usize, index: Register) -> LoopFn {
     match index {
         Register::I32 => for_size!(size, T => level.compile::<Gather<T, i32>>()),
-        _ => for_size!(size, T => portable::<Gather<T, i64>>()),
+        _ => for_size!(size, T => level.compile::<Gather<T, i64>>()),
     }
 }
 
@@ -55,6 +56,10 @@ impl<T: Copy> Loop for Move<T> {
     unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
         let (mut to, mut from) = (call.operand(0), call.operand(1));
         let (mut lines, mut lanes) = (call.lines, call.lanes);
+        // SAFETY: the caller vouches for the slots, which are the same or apart.
+        if unsafe { transpose::<S, T>(to, from, lines, lanes) } {
+            return;
+        }
         // The inner loop takes the shorter steps, so a transpose uses whole cache lines.
         let reach = |a: i64, b: i64| a.unsigned_abs().max(b.unsigned_abs());
         let lines_are_nearer =
@@ -147,6 +152,20 @@ fn leading_run<I: Copy + Into<i64>>(indices: &[I], length: i64) -> Option<(i64, 
     (count > 0).then_some((start, count))
 }
 
+/// Whether every index counts from the start of an axis of `length`, and is within it.
+#[inline(always)]
+fn are_within<I: Copy + Into<i64>>(indices: &[I], length: i64) -> bool {
+    // Only an index that is out of range sets a sign bit. Narrow ones are tested in 32 bits.
+    let (last, narrow_last) = (length - 1, (length - 1).min(i32::MAX.into()) as i32);
+    let (mut wide, mut narrow) = (0, 0);
+    for &index in indices {
+        let index: i64 = index.into();
+        wide |= index | last.wrapping_sub(index);
+        narrow |= index as i32 | narrow_last.wrapping_sub(index as i32);
+    }
+    if size_of::<I>() > 4 { wide >= 0 } else { narrow >= 0 }
+}
+
 impl<T: Copy, I: Copy + Into<i64>> Loop for Gather<T, I> {
     #[inline(always)]
     unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
@@ -189,7 +208,17 @@ impl<T: Copy, I: Copy + Into<i64>> Loop for Gather<T, I> {
                     } else {
                         let block = lane..call.lanes.min(lane + BLOCK);
                         lane = block.end;
-                        block.for_each(|lane| *to.at(line, lane) = *source_of(line, lane));
+                        if steps == (1, 0, 1)
+                            && are_within::<I>(&indices.read(line, lane)[block.clone()], length)
+                        {
+                            let (source, target) = (from.line::<T>(line), to.line::<T>(line));
+                            for lane in block {
+                                let index: i64 = (*indices.line::<I>(line).add(lane)).into();
+                                *target.add(lane) = *source.offset((index * axis.stride) as isize);
+                            }
+                        } else {
+                            block.for_each(|lane| *to.at(line, lane) = *source_of(line, lane));
+                        }
                     }
                 }
             }

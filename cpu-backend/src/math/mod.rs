@@ -2,7 +2,7 @@
 //!
 //! Each takes a [`Quad`] through its steps together. One value's steps depend on
 //! each other, and a processor does not look far enough ahead to overlap them
-//! with the next value's. The `f32` polynomials are minimax fits, and the `f64`
+//! with the next value's. The `f32` polynomials are minimax fits, and most `f64`
 //! ones are Taylor series.
 
 /// Four independent values, each of which becomes a vector.
@@ -20,6 +20,7 @@ macro_rules! each {
     };
 }
 
+pub mod double;
 mod exponential;
 mod logarithm;
 pub mod narrow;
@@ -27,7 +28,7 @@ mod trigonometric;
 
 pub use exponential::{erf, exp, expm1, moderate_exp, pow, tanh};
 pub use logarithm::{log, log1p, log2, log10, normal_log};
-pub use trigonometric::{atan, cos, needs_long_reduction, sin};
+pub use trigonometric::{atan, cos, sin};
 
 use crate::simd::{Isa, Real};
 
@@ -51,6 +52,7 @@ pub trait Float: Real {
 
     fn of(value: f64) -> Self;
     fn with_sign_of(self, other: Self) -> Self;
+    fn truncated(self) -> Self;
     /// Two normal powers of two whose product is 2ⁿ, given `n + ROUNDER`.
     fn powers_of_two(rounded: Self) -> [Self; 2];
     /// 2ⁿ, which must be normal, given `n + ROUNDER`.
@@ -77,6 +79,11 @@ macro_rules! bit_layout {
         #[inline(always)]
         fn with_sign_of(self, other: Self) -> Self {
             self.copysign(other)
+        }
+
+        #[inline(always)]
+        fn truncated(self) -> Self {
+            self.trunc()
         }
 
         #[inline(always)]
@@ -156,6 +163,20 @@ impl Float for f64 {
         }
         series
     };
+}
+
+/// C's `fmod`, but NaN where the quotient is too large to be exact. It needs multiply-add
+/// to be one instruction.
+#[inline(always)]
+pub fn remainder<S: Isa, T: Float>(dividend: Quad<T>, divisor: Quad<T>) -> Quad<T> {
+    each!(|dividend, divisor| {
+        let (a, b) = (dividend.with_sign_of(T::ONE), divisor.with_sign_of(T::ONE));
+        // Rounding can make this 1 too large, but never too small.
+        let quotient = (a / b).truncated();
+        let rest = quotient.times_plus::<S>(-b, a);
+        let rest = choose(rest < T::ZERO, rest + b, rest).with_sign_of(dividend);
+        choose(quotient < T::ROUNDER, rest, T::of(f64::NAN))
+    })
 }
 
 /// The polynomial with these coefficients, lowest power first.

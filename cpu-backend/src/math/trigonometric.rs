@@ -23,13 +23,7 @@ const ATAN_SERIES: &[f32] = &[
     0.002_920_359_8,
 ];
 
-/// Whether `x` is too large for [`sin`] and [`cos`].
-#[inline(always)]
-pub fn needs_long_reduction(x: f32) -> bool {
-    x.abs() > 1_048_576.0
-}
-
-/// sin(x + turns·π/2)
+/// sin(x + turns·π/2), but NaN beyond 2²⁰.
 #[inline(always)]
 fn shifted_sine<S: Isa>(x: Quad<f32>, turns: u32) -> Quad<f32> {
     let rounded = each!(|x| f64::from(x).times_plus::<S>(FRAC_2_PI, f64::ROUNDER));
@@ -40,9 +34,10 @@ fn shifted_sine<S: Isa>(x: Quad<f32>, turns: u32) -> Quad<f32> {
     let series = polynomial::<S, f32>(z, SIN_SERIES);
     let sine = each!(|series, z, r| series.times_plus::<S>(z * r, r).copysign(r));
     let cosine = polynomial::<S, f32>(z, COS_SERIES);
-    each!(|rounded, sine, cosine| {
+    each!(|x, rounded, sine, cosine| {
         let quadrant = (rounded.to_bits() as u32).wrapping_add(turns);
-        f32::from_bits(choose(quadrant & 1 == 0, sine, cosine).to_bits() ^ (quadrant & 2) << 30)
+        let bits = choose(quadrant & 1 == 0, sine, cosine).to_bits() ^ (quadrant & 2) << 30;
+        choose(x.abs() > 1_048_576.0, f32::NAN, f32::from_bits(bits))
     })
 }
 

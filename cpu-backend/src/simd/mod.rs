@@ -4,6 +4,7 @@
 //! that was compiled for this processor.
 #![allow(unsafe_code, reason = "calls code that needs processor features")]
 
+pub mod memory;
 mod number;
 mod pairs;
 

@@ -85,6 +85,11 @@ pub trait Real:
     /// Unspecified for NaN, like the other minima and maxima below.
     fn lower<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     fn higher<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// NaN if either is.
+    fn extreme<S: Simd, const GREATEST: bool>(
+        simd: S,
+        pair: [Self::Vector<S>; 2],
+    ) -> Self::Vector<S>;
     fn product_plus<S: Isa>(simd: S, terms: [Self::Vector<S>; 3]) -> Self::Vector<S>;
     fn sum_of_lanes<S: Simd>(simd: S, a: Self::Vector<S>) -> Self;
     fn product_of_lanes<S: Simd>(simd: S, a: Self::Vector<S>) -> Self;
@@ -104,7 +109,7 @@ const SLOW_EXTREMES: bool = cfg!(target_arch = "wasm32");
 macro_rules! real {
     (
         $type:ty, $vector:ident, $splat:ident, $fused:ident;
-        $less:ident, $select:ident, $min:ident, $max:ident;
+        $less:ident, $equal:ident, $select:ident, $min:ident, $max:ident;
         $($unary:ident = $pulp_unary:ident),*;
         $($binary:ident = $pulp_binary:ident),*;
         $($fold:ident = $pulp_fold:ident),*
@@ -152,6 +157,11 @@ macro_rules! real {
             fn higher<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
                 if SLOW_EXTREMES { simd.$select(simd.$less(a, b), b, a) } else { simd.$max(a, b) }
             }
+            #[inline(always)]
+            fn extreme<S: Simd, const GREATEST: bool>(simd: S, [a, b]: [S::$vector; 2]) -> S::$vector {
+                let a_wins = if GREATEST { simd.$less(b, a) } else { simd.$less(a, b) };
+                simd.$select(simd.$equal(a, a), simd.$select(a_wins, a, b), a)
+            }
             $(#[inline(always)]
             fn $unary<S: Simd>(simd: S, a: S::$vector) -> S::$vector {
                 simd.$pulp_unary(a)
@@ -170,7 +180,7 @@ macro_rules! real {
 
 real! {
     f32, f32s, splat_f32s, mul_add_f32s;
-    less_than_f32s, select_f32s, min_f32s, max_f32s;
+    less_than_f32s, equal_f32s, select_f32s, min_f32s, max_f32s;
     negate = neg_f32s, magnitude = abs_f32s, root = sqrt_f32s;
     sum = add_f32s, difference = sub_f32s, product = mul_f32s, quotient = div_f32s;
     sum_of_lanes = reduce_sum_f32s, product_of_lanes = reduce_product_f32s,
@@ -179,7 +189,7 @@ real! {
 
 real! {
     f64, f64s, splat_f64s, mul_add_f64s;
-    less_than_f64s, select_f64s, min_f64s, max_f64s;
+    less_than_f64s, equal_f64s, select_f64s, min_f64s, max_f64s;
     negate = neg_f64s, magnitude = abs_f64s, root = sqrt_f64s;
     sum = add_f64s, difference = sub_f64s, product = mul_f64s, quotient = div_f64s;
     sum_of_lanes = reduce_sum_f64s, product_of_lanes = reduce_product_f64s,

@@ -96,20 +96,74 @@ fn double_precision_functions() {
     }
 }
 
+/// The operation on each pair of values, at each SIMD level.
+fn apply_to_pairs<T: Pod + Send + Sync>(dtype: DType, op: BinaryOp, values: &[T]) -> Vec<Vec<T>> {
+    let mut sketch = Sketch::new(&[values.len() as u64; 2], &[]);
+    let input = sketch.input(dtype, values);
+    let (a, b) = (sketch.load(input, 0, &[1, 0]), sketch.load(input, 0, &[0, 1]));
+    let result = sketch.binary(op, a, b);
+    sketch.store(result);
+    sketch.run()
+}
+
+fn pairs<T: Copy, R>(values: &[T], f: impl Fn(T, T) -> R) -> Vec<R> {
+    table(values.len() as u64, values.len() as u64, |i, j| f(values[i], values[j]))
+}
+
 #[test]
 fn powers() {
     let values =
         special_values().map(|x| x as f32).chain(noise(300, 3).into_iter().map(|x| x * 30.0));
     let values: Vec<f32> = values.collect();
-    let count = values.len() as u64;
-    let mut sketch = Sketch::new(&[count, count], &[]);
-    let (base, exponent) = (sketch.load_f32(&values, &[1, 0]), sketch.load(0, 0, &[0, 1]));
-    let power = sketch.binary(BinaryOp::Pow, base, exponent);
-    sketch.store(power);
-    let exact = table(count, count, |i, j| f64::from(values[i]).powf(values[j].into()));
-    let results = sketch.run::<f32>();
+    let exact = pairs(&values, |base, exponent| f64::from(base).powf(exponent.into()));
+    let results = apply_to_pairs(DType::F32, BinaryOp::Pow, &values);
     let pairs = results.iter().flat_map(|got| got.iter().zip(&exact));
     assert_within("f32 Pow", 0.501, pairs.map(|(&got, &exact)| (single_error(got, exact), exact)));
+}
+
+#[test]
+fn double_precision_powers() {
+    let spread = noise(300, 3).into_iter().map(f64::from).flat_map(|x| [x * 9.1, (x * 90.0).exp()]);
+    let values = Vec::from_iter(special_values().chain(spread));
+    let expected = pairs(&values, f64::powf);
+    let results = apply_to_pairs(DType::F64, BinaryOp::Pow, &values);
+    let errors = results.iter().flat_map(|got| got.iter().zip(&expected));
+    let errors = errors.map(|(&got, &y)| (error(got, y, y, y.abs().next_up() - y.abs()), y));
+    assert_within("f64 Pow", 1.0, errors);
+
+    let whole = Vec::from_iter((0..100).map(f64::from));
+    let exact = pairs(&whole, |base, exponent| (base as u64).checked_pow(exponent as u32));
+    for got in apply_to_pairs(DType::F64, BinaryOp::Pow, &whole) {
+        let held = got
+            .iter()
+            .zip(&exact)
+            .filter_map(|(got, exact)| Some((got, exact.filter(|it| it >> 53 == 0)?)));
+        held.for_each(|(&got, exact)| assert_eq!(got, exact as f64));
+    }
+}
+
+#[test]
+fn remainders_and_integer_quotients_are_exact() {
+    let spread = noise(100, 9).into_iter().map(f64::from);
+    let spread = spread
+        .flat_map(|x| [(x * 40.0).exp(), -(x * 50.0).round() * 0.1, (x * 9.0).round().next_down()]);
+    let doubles = Vec::from_iter(special_values().chain(spread));
+    let singles = Vec::from_iter(doubles.iter().map(|&x| x as f32));
+    let is_same = |got: f64, y: f64| got.to_bits() == y.to_bits() || (got.is_nan() && y.is_nan());
+    for got in apply_to_pairs(DType::F64, BinaryOp::Rem, &doubles) {
+        assert!(got.iter().zip(pairs(&doubles, |a, b| a % b)).all(|(&got, y)| is_same(got, y)));
+    }
+    for got in apply_to_pairs(DType::F32, BinaryOp::Rem, &singles) {
+        let expected = pairs(&singles, |a, b| f64::from(a % b));
+        assert!(got.iter().zip(expected).all(|(&got, y)| is_same(got.into(), y)));
+    }
+
+    let integers = Vec::from_iter(doubles.iter().map(|&x| x as i32).chain([i32::MAX - 1]));
+    let quotients = pairs(&integers, |a, b| if b == 0 { 0 } else { a.wrapping_div(b) });
+    let remainders = pairs(&integers, |a, b| a.checked_rem(b).unwrap_or(0));
+    for (op, expected) in [(BinaryOp::Div, quotients), (BinaryOp::Rem, remainders)] {
+        assert!(apply_to_pairs(DType::I32, op, &integers).iter().all(|got| *got == expected));
+    }
 }
 
 #[test]

@@ -5,8 +5,17 @@ use BinaryOp::{Add, Div, Mul, Sub};
 use super::*;
 
 /// Rows and their length: short, long, many, few, and around the vector and tile sizes.
-const SHAPES: &[(u64, u64)] =
-    &[(1, 1), (1, 64), (3, 259), (5000, 3), (700, 17), (130, 130), (37, 1025), (2, 40_001)];
+const SHAPES: &[(u64, u64)] = &[
+    (1, 1),
+    (1, 64),
+    (3, 259),
+    (5000, 3),
+    (700, 17),
+    (130, 130),
+    (203, 801),
+    (37, 1025),
+    (2, 40_001),
+];
 
 /// The strides of a matrix stored by rows and by columns.
 fn orders(rows: u64, columns: u64) -> [[i64; 2]; 2] {

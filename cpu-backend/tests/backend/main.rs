@@ -3,8 +3,10 @@
 //! As unit tests, they would have every SIMD loop compiled a second time.
 
 mod buffers;
+mod bytes;
 mod functions;
 mod kernels;
+mod layouts;
 mod products;
 
 use std::sync::{Arc, LazyLock};

@@ -1,13 +1,13 @@
 //! Lists the loops that compute a kernel on one tile, with a slot for every value.
-//!
-//! A contiguous operand is read where it is, and a contiguous result is
-//! written where it belongs. Everything else is copied through a register.
+
+mod memory;
+mod narrow;
 
 use std::collections::HashMap;
 
 use smallvec::{SmallVec, smallvec};
-use warpweft_core::kernel::{Access, Instr, Kernel, Level, Register, Store, ValueId};
-use warpweft_core::{BinaryOp, DType, Error, ReduceOp, Result, Strides, UnaryOp};
+use warpweft_core::kernel::{Access, Instr, Kernel, Level, Register, ValueId};
+use warpweft_core::{BinaryOp, Error, ReduceOp, Result, Strides, UnaryOp};
 
 use super::{Binding, Constant, Form, Layout, Outputs, Source, State, dense_strides};
 use crate::loops::chain::{Action, chain};
@@ -32,6 +32,9 @@ pub struct Place {
     pub element_size: usize,
     pub segment: usize,
     pub home: Home,
+    /// The slot in memory that it is a copy of.
+    original: Option<SlotId>,
+    narrow: Option<narrow::Narrow>,
 }
 
 pub enum Home {
@@ -52,9 +55,14 @@ pub enum Work {
     Vector,
     /// The same, and slow enough to prefetch other slots meanwhile.
     Function,
+    /// A division or a power, which may take a lane at a time.
+    Slow,
     /// May join its neighbours in a chain.
     Arithmetic(Action),
     Strided(Detail),
+    /// Copies from memory, or to memory, that runs down the lines.
+    LoadCrosswise,
+    StoreCrosswise,
     /// Reads the whole tile, whatever the form of its output.
     Absorb,
 }
@@ -108,7 +116,33 @@ pub fn lower(
     lowering.values(remaining)?;
     lowering
         .stores(program.stores.iter().filter(|store| store.level != Level::Element).collect())?;
+    lowering.listing.drop_unread(layout.form(Level::Element));
     Ok(lowering.listing)
+}
+
+impl Listing {
+    /// Drops the loops whose results nothing reads, and adds up the cost of the rest.
+    fn drop_unread(&mut self, whole_tile: Form) {
+        let mut is_needed =
+            Vec::from_iter(self.places.iter().map(|it| matches!(it.home, Home::Memory(_))));
+        for nodes in self.segments.iter_mut().rev() {
+            nodes.reverse();
+            nodes.retain(|node| {
+                let output = node.operands[0];
+                if is_needed[output] {
+                    node.operands.iter().for_each(|&slot| is_needed[slot] = true);
+                    self.cost += match node.work {
+                        _ if self.places[output].form != whole_tile => 0,
+                        Work::Vector | Work::Arithmetic(_) | Work::Absorb => 1,
+                        Work::Slow => 4 * SLOW,
+                        _ => SLOW,
+                    };
+                }
+                is_needed[output]
+            });
+            nodes.reverse();
+        }
+    }
 }
 
 fn only_summed(kernel: &Kernel) -> Vec<bool> {
@@ -221,14 +255,16 @@ impl Lowering<'_> {
         let size = register.dtype().size();
         let defined = |run: Option<LoopFn>| run.ok_or_else(|| undefined(instr));
         if let (Some(action), Some(run)) = (arithmetic(instr), chain(level, register)) {
-            return Ok(self.emit(
-                Work::Arithmetic(action),
-                run,
-                self.union(&inputs),
-                size,
-                &inputs,
-            ));
+            let form = self.union(&inputs);
+            // A chain reads a splat wherever it is.
+            let in_place = |&slot: &SlotId| {
+                let is_splat = form.lanes && !self.form(slot).lanes;
+                self.listing.places[slot].original.filter(|_| is_splat).unwrap_or(slot)
+            };
+            let inputs: SmallVec<[_; 3]> = inputs.iter().map(in_place).collect();
+            return Ok(self.emit(Work::Arithmetic(action), run, form, size, &inputs));
         }
+        let is_word = |id: ValueId| matches!(register_of(id), Register::I32 | Register::U32);
         Ok(match instr {
             Instr::Scalar { slot } => self.constant(Constant::Scalar(kernel.scalars[slot]), size),
             Instr::Constant { bits } => self.constant(Constant::Bits(bits), size),
@@ -262,16 +298,37 @@ impl Lowering<'_> {
                 }
             },
             Instr::Binary(op, a, _) => {
+                let run = defined(elementwise::binary(level, op, register_of(a)))?;
                 let is_slow = matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Pow);
-                self.listing.cost += if is_slow { SLOW * SLOW } else { 0 };
                 self.listing.cost += if op == BinaryOp::Philox { SLOW } else { 0 };
-                self.map(defined(elementwise::binary(level, op, register_of(a)))?, size, &inputs)
+                let result = self.map_as(
+                    if is_slow { Work::Slow } else { Work::Vector },
+                    run,
+                    size,
+                    &inputs,
+                );
+                match is_word(a) {
+                    true => {
+                        self.binary_on_bytes(op, register_of(a), [inputs[0], inputs[1]], result)
+                    }
+                    false => result,
+                }
             }
             Instr::Select { .. } => {
-                self.map(defined(elementwise::select(level, register))?, size, &inputs)
+                let result =
+                    self.map(defined(elementwise::select(level, register))?, size, &inputs);
+                if is_word(id) {
+                    self.select_on_bytes(inputs[0], [inputs[1], inputs[2]], result);
+                }
+                result
             }
             Instr::Cast(a) => {
-                self.convert(convert::cast(level, register_of(a), register), size, inputs[0])
+                let result =
+                    self.convert(convert::cast(level, register_of(a), register), size, inputs[0]);
+                if is_word(id) && register_of(a) == Register::Bool {
+                    self.note_bytes(result, inputs[0], true);
+                }
+                result
             }
             Instr::Narrow(dtype, _) => {
                 let narrow = self.narrow(inputs[0], dtype);
@@ -285,88 +342,23 @@ impl Lowering<'_> {
         })
     }
 
-    fn load(&mut self, source: Source, access: Access, dtype: DType) -> SlotId {
-        let strides = self.layout.strides(&access.strides);
-        let mut slot = self.bind(source, access, dtype.size());
-        if !is_contiguous(self.form(slot), strides) {
-            slot = self.copy(slot, self.form(slot));
-        }
-        self.widen(slot, dtype)
-    }
-
-    fn stores(&mut self, stores: Vec<&Store>) -> Result<()> {
-        stores.chunk_by(|a, b| a.output == b.output).try_for_each(|together| match *together {
-            [first, second] if self.are_interleaved(first, second) => {
-                self.store_pair(first, second)
-            }
-            _ => together.iter().try_for_each(|store| self.store(store)),
-        })
-    }
-
-    /// Whether two stores take turns to fill each line of a tile.
-    fn are_interleaved(&self, first: &Store, second: &Store) -> bool {
-        let [a, b] = [first, second].map(|store| &self.kernel.accesses[store.access]);
-        (a.offset + 1, &a.strides, first.level) == (b.offset, &b.strides, second.level)
-            && self.layout.strides(&a.strides).1 == 2
-            && self.kernel.outputs[first.output].dtype.size() >= 4
-    }
-
-    fn store_pair(&mut self, first: &Store, second: &Store) -> Result<()> {
-        let size = self.kernel.outputs[first.output].dtype.size();
-        let source = Source::Buffer(self.kernel.inputs.len() + first.output);
-        let target = self.bind(source, self.kernel.accesses[first.access].clone(), size);
-        let mut operands = smallvec![target];
-        for store in [first, second] {
-            operands.push(self.vector(self.slot(store.value)?, self.form(target)));
-        }
-        let run = strided::interleave(self.level, size);
-        self.push(Node { work: Work::Strided(Detail::None), run, operands });
-        Ok(())
-    }
-
-    fn store(&mut self, store: &Store) -> Result<()> {
-        let dtype = self.kernel.outputs[store.output].dtype;
-        let value = self.narrow(self.slot(store.value)?, dtype);
-        let (form, access) =
-            (self.layout.form(store.level), self.kernel.accesses[store.access].clone());
-        let source = Source::Buffer(self.kernel.inputs.len() + store.output);
-        let place = &mut self.listing.places[value];
-        if self.outputs == Outputs::Separate
-            && matches!(place.home, Home::Register)
-            && (place.form, place.segment) == (form, self.segment)
-            && is_contiguous(form, self.layout.strides(&access.strides))
-        {
-            place.home =
-                Home::Memory(Binding { slot: value, source, element_size: dtype.size(), access });
-            self.listing.cost += MEMORY;
-        } else {
-            let target = self.bind(source, access, dtype.size());
-            let run = strided::copy(self.level, dtype.size());
-            self.push(Node {
-                work: Work::Strided(Detail::None),
-                run,
-                operands: smallvec![target, value],
-            });
-        }
-        Ok(())
-    }
-
-    fn narrow(&mut self, input: SlotId, dtype: DType) -> SlotId {
-        self.convert(convert::narrow(self.level, dtype), dtype.size(), input)
-    }
-
-    fn widen(&mut self, input: SlotId, dtype: DType) -> SlotId {
-        self.convert(convert::widen(self.level, dtype), Register::of(dtype).dtype().size(), input)
-    }
-
     fn convert(&mut self, run: Option<LoopFn>, size: usize, input: SlotId) -> SlotId {
         run.map_or(input, |run| self.map(run, size, &[input]))
     }
 
     fn map(&mut self, run: LoopFn, size: usize, inputs: &[SlotId]) -> SlotId {
-        let form = self.union(inputs);
+        self.map_as(Work::Vector, run, size, inputs)
+    }
+
+    fn map_as(&mut self, work: Work, run: LoopFn, size: usize, inputs: &[SlotId]) -> SlotId {
+        let (form, current) = (self.union(inputs), self.segment);
+        if inputs.iter().all(|&slot| self.is_uniform(slot)) {
+            self.segment = SETUP;
+        }
         let inputs: SmallVec<[_; 3]> = inputs.iter().map(|&slot| self.vector(slot, form)).collect();
-        self.emit(Work::Vector, run, form, size, &inputs)
+        let output = self.emit(work, run, form, size, &inputs);
+        self.segment = current;
+        output
     }
 
     /// The value, repeated if need be so that a loop with this `output` can read vectors of it.
@@ -374,7 +366,12 @@ impl Lowering<'_> {
         if self.form(slot).is_vector_for(output) {
             return slot;
         }
-        let form = self.form(slot).union(if output.lanes { Form::LINE } else { Form::COLUMN });
+        let form = match output.lanes {
+            // Spread over every line, it lets the loop take them all as one.
+            true if self.is_uniform(slot) && self.layout.has_short_lines() => output,
+            true => self.form(slot).union(Form::LINE),
+            false => self.form(slot).union(Form::COLUMN),
+        };
         let current = self.segment;
         if self.listing.places[slot].segment == SETUP {
             self.segment = SETUP;
@@ -412,15 +409,13 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, node: Node) {
-        if self.form(node.operands[0]) == self.layout.form(Level::Element) {
-            self.listing.cost +=
-                if matches!(node.work, Work::Strided(_) | Work::Function) { SLOW } else { 1 };
-        }
         self.listing.segments[self.segment].push(node);
     }
 
     fn constant(&mut self, constant: Constant, size: usize) -> SlotId {
-        self.place(Form::POINT, size, Home::Constant(constant))
+        let slot = self.place(Form::POINT, size, Home::Constant(constant));
+        self.listing.places[slot].segment = SETUP;
+        slot
     }
 
     fn bind(&mut self, source: Source, access: Access, element_size: usize) -> SlotId {
@@ -434,7 +429,14 @@ impl Lowering<'_> {
     }
 
     fn place(&mut self, form: Form, element_size: usize, home: Home) -> SlotId {
-        self.listing.places.push(Place { form, element_size, segment: self.segment, home });
+        self.listing.places.push(Place {
+            form,
+            element_size,
+            segment: self.segment,
+            home,
+            original: None,
+            narrow: None,
+        });
         self.listing.places.len() - 1
     }
 
@@ -452,10 +454,6 @@ impl Lowering<'_> {
     }
 }
 
-fn is_contiguous(form: Form, (line_stride, lane_stride): (i64, i64)) -> bool {
-    if form.lanes { lane_stride == 1 } else { !form.lines || line_stride == 1 }
-}
-
 /// What a chain does for this instruction, if its operands are floats.
 fn arithmetic(instr: Instr) -> Option<Action> {
     Some(match instr {
@@ -464,6 +462,8 @@ fn arithmetic(instr: Instr) -> Option<Action> {
         Instr::Binary(BinaryOp::Sub, ..) => Action::Sub,
         Instr::Binary(BinaryOp::Mul, ..) => Action::Mul,
         Instr::Binary(BinaryOp::Div, ..) => Action::Div,
+        Instr::Binary(BinaryOp::Min, ..) => Action::Min,
+        Instr::Binary(BinaryOp::Max, ..) => Action::Max,
         Instr::Unary(UnaryOp::Neg, _) => Action::Neg,
         Instr::Unary(UnaryOp::Abs, _) => Action::Abs,
         Instr::Unary(UnaryOp::Sqrt, _) => Action::Sqrt,
