@@ -11,6 +11,7 @@ import { startGalaxy } from "./scenes/galaxy.js";
 import { startMandelbrot } from "./scenes/mandelbrot.js";
 import { startProcess } from "./scenes/process.js";
 import { startReaction } from "./scenes/reaction.js";
+import { startSearch } from "./search/search.js";
 import { describeAdapter, reportLosses } from "./status.js";
 import { message } from "./text.js";
 
@@ -25,6 +26,7 @@ try {
   startGalaxy(byId("galaxy"), engine);
   startProcess(byId("process"), engine);
   startFilters(byId("filters"), engine);
+  startSearch(byId("search"), engine);
   startPlayground(byId("playground"), engine);
   startBench(byId("bench"), engine);
   startCheck(byId("check"), engine);

@@ -171,7 +171,7 @@ export class Stage<State extends ww.Tensor[]> {
 }
 
 /** Shows the file that the demo's program was compiled from. */
-async function showSource(target: HTMLElement, name: string): Promise<void> {
+export async function showSource(target: HTMLElement, name: string): Promise<void> {
   try {
     const response = await fetch(new URL(`../programs/${name}.ts`, import.meta.url));
     if (!response.ok) throw new Error(`HTTP ${String(response.status)}`);

@@ -128,5 +128,8 @@ mkdirSync("pkg");
 tsc(".");
 await Promise.all(VARIANTS.map(bundle));
 writeManifest();
-if (existsSync("demo/tsconfig.json")) tsc("demo");
+if (existsSync("demo/tsconfig.json")) {
+  tsc("demo");
+  copyFileSync("node_modules/@huggingface/tokenizers/dist/tokenizers.min.mjs", "demo/dist/tokenizers.js");
+}
 VARIANTS.forEach(reportSize);

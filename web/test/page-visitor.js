@@ -13,11 +13,11 @@ export const [COLS, ROWS] = [120, 90];
  * Declares a suite for each mode. `declare(test, mode)` calls `test(name, body, contextOptions)`,
  * and `body` gets a fresh page that has started.
  */
-export function onThePage(title, declare) {
+export function onThePage(title, declare, { routes } = {}) {
   for (const [name, mode] of Object.entries(MODES)) {
     describe(`${title} (${name})`, () => {
       let session;
-      before(async () => (session = await launch({ webgpu: mode.webgpu })));
+      before(async () => (session = await launch({ webgpu: mode.webgpu, routes })));
       after(() => session?.close());
       const test = (testName, body, contextOptions) =>
         it(testName, { timeout: 300_000 }, async (context) => {
