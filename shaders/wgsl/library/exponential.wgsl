@@ -40,7 +40,7 @@ fn split_exponential(x: f32) -> Exponential {
 
 // The last factor, 2 or 2^-32, is left to a product, which can overflow and underflow.
 fn exp_f32(x: f32) -> f32 {
-    let parts = split_exponential(clamp(x, -105.0, 89.0));
+    let parts = split_exponential(at_most(at_least(x, -105.0), 89.0));
     let last = select(0x40000000u, 0x2f800000u, x < 0.0);
     let others = bitcast<f32>(bitcast<u32>(1.0 + parts.rest) + parts.scale - last);
     return select(others * bitcast<f32>(last), x, isnan_f32(x));
@@ -59,19 +59,20 @@ fn tiny_or_nan(x: f32) -> bool {
 }
 
 fn expm1_f32(x: f32) -> f32 {
-    return select(2.0 * opaque_f32(half_expm1(clamp(x, -20.0, 89.0))), x, tiny_or_nan(x));
+    let half = half_expm1(at_most(at_least(x, -20.0), 89.0));
+    return select(2.0 * opaque_f32(half), x, tiny_or_nan(x));
 }
 
 // It rounds to 1 from where `grown` is 2^25, and even a rough division is exact for that.
 fn tanh_f32(x: f32) -> f32 {
-    let grown = min(half_expm1(min(2.0 * abs(x), 20.0)), 33554432.0);
-    let size = min(grown / (grown + 1.0), 1.0);
+    let grown = at_most(half_expm1(2.0 * at_most(abs_f32(x), 10.0)), 33554432.0);
+    let size = at_most(grown / (grown + 1.0), 1.0);
     return select(bitcast<f32>(bitcast<u32>(size) | sign_bit(x)), x, tiny_or_nan(x));
 }
 
 // Least-squares fits of erf(x) / x - 1 below 1, and of log(erfc(x)) from 1 to 4.
 fn erf_f32(x: f32) -> f32 {
-    let size = min(abs(x), 4.0);
+    let size = at_most(abs_f32(x), 4.0);
     let z = size * size;
     let near_tail = -0.0268543288 + z * (0.00518931194 + z * (-0.000801885499 + z * 7.88249711e-5));
     let excess = 0.128379166 + z * (-0.376126269 + z * (0.112835975 + z * near_tail));

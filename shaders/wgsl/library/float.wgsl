@@ -39,6 +39,16 @@ fn copy_sign(magnitude: f32, signed: f32) -> f32 {
     return bitcast<f32>(magnitude_bits(magnitude) | sign_bit(signed));
 }
 
+// A min by the bits, as a float's min is slow on SwiftShader.
+fn at_most(x: f32, positive: f32) -> f32 {
+    return bitcast<f32>(min(bitcast<i32>(x), bitcast<i32>(positive)));
+}
+
+// Likewise a max. A NaN counts as beyond the limit of its own sign.
+fn at_least(x: f32, negative: f32) -> f32 {
+    return bitcast<f32>(min(bitcast<u32>(x), bitcast<u32>(negative)));
+}
+
 fn isnan_f32(x: f32) -> bool {
     return signed_magnitude(x) > 0x7f800000;
 }
