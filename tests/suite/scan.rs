@@ -51,13 +51,14 @@ const CASES: &[Case] = &[
 ];
 
 /// `[outer, length, inner]` on each side of the backends' tiles, strips, chunks and levels.
-const SHAPES: [[usize; 3]; 12] = [
+const SHAPES: [[usize; 3]; 13] = [
     [1, 1, 1],
     [1500, 3, 1],
     [300, 17, 1],
     [2, 4096, 1],
     [3, 4097, 1],
     [1, 140_003, 1],
+    [5, 13_204, 1],
     [1, 44_001, 3],
     [3, 70, 9],
     [1, 140, 33],

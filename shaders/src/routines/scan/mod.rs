@@ -1,4 +1,5 @@
-//! Scans, by reduce-then-scan over tiles. One shader serves every pass and level.
+//! Scans, by reduce-then-scan over tiles. One shader serves every pass and level, but for
+//! the lowest level of long, contiguous lines.
 //!
 //! A line that fits a tile takes one dispatch. A longer one takes a dispatch that
 //! totals its tiles, a scan of those totals, and a dispatch that applies them.
@@ -15,6 +16,8 @@ const WORKGROUP_BYTES: u64 = 16 << 10;
 const MIN_COLUMNS: u64 = 32;
 /// Lines this short get a variant whose invocations take no more elements than that.
 const SHORT_LINE: u64 = 4;
+/// So many values repay a second pipeline, which takes them four at a time.
+const MIN_FOR_QUADS: u64 = 1 << 16;
 
 pub fn generate(scan: &Scan) -> Result<Job, String> {
     let mut job = Job::default();
@@ -47,9 +50,21 @@ pub(crate) fn add_scan(
     let top = levels.len() - 1;
     let totals = job.scratch(levels[top].tile_totals.max(1) * total_bytes);
     let buffers = [inputs, &[output, totals]].concat();
+    // A lone line's last quad may end in its buffer's padding.
+    let is_aligned = inner == 1 && (length.is_multiple_of(4) || outer == 1 && !scan.reverse);
+    let takes_quads = total_bytes == 4 && is_aligned && top > 0 && outer * length >= MIN_FOR_QUADS;
+    let for_quads = takes_quads.then(|| job.shader(source::write_for_quads(&scan), 1, 2));
     let (upward, downward) = ((0..top).map(|at| (at, true)), (0..=top).rev().map(|at| (at, false)));
     for (at, reduces) in upward.chain(downward) {
         let (level, is_upper) = (&levels[at], at > 0);
+        if let Some(shader) = for_quads.filter(|_| !is_upper) {
+            let [reverse, exclusive, reduces] =
+                [scan.reverse, scan.exclusive, reduces].map(u64::from);
+            let parameters =
+                [0, outer, length.div_ceil(4), level.tiles, reverse, exclusive, reduces];
+            job.dispatch(shader, level.groups, &buffers, &parameters)?;
+            continue;
+        }
         let parameters = [
             0,
             outer,

@@ -53,6 +53,25 @@ pub fn write(scan: &Scan, items: u64) -> String {
     format!("{}\n{}", code.text(), files.join("\n"))
 }
 
+/// The shader for the lowest level of a scan whose totals are single words.
+pub fn write_for_quads(scan: &Scan) -> String {
+    let mut code = Code::default();
+    declare_values(&mut code, scan);
+    // Adding a positive zero would change a negative one.
+    let is_float_sum = scan.op == ScanOp::Sum && scan.dtype.is_float();
+    let neutral = if is_float_sum { "f32_from_bits(0x80000000u)" } else { "identity()" };
+    put!(
+        code,
+        "fn neutral() -> Value {{ return {neutral}; }}
+        fn join(a: Value, b: Value) -> Value {{ return {}; }}
+        @group(0) @binding(1) var<storage, read> values: array<Quad>;
+        @group(0) @binding(2) var<storage, read_write> results: array<Quad>;
+        @group(0) @binding(3) var<storage, read_write> totals: array<Value>;",
+        fold_of(scan).combine("a", "b")
+    );
+    format!("{}\n{}", code.text(), include_wgsl!("../../../wgsl/scan/quads.wgsl"))
+}
+
 fn declare_buffers(code: &mut Code, scan: &Scan) {
     let buffers = [
         Some("read> values: array<Value>"),
