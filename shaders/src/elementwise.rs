@@ -41,30 +41,30 @@ pub fn generate(kernel: &Kernel, target: &Target) -> Result<Job, String> {
     let (uniform, varying): (Vec<_>, Vec<_>) =
         (0..program.values.len()).partition(|&id| program.values[id].level == Level::Uniform);
     let stores = Vec::from_iter(0..program.stores.len());
-    let axes = 0..kernel.kept.len();
     emitter.code.open_main(invocations);
     put!(emitter.code, "let first = group * {group_points}u + local * {width}u;");
     put!(emitter.code, "if first >= {points} {{\nreturn;\n}}");
     emitter.values(&uniform);
+    emitter.coordinates("first", 0..grid.rank());
     let manner = if steps == 1 {
-        emitter.coordinates("first", axes);
         emitter.points(&varying, &stores, |_, _| {});
         ""
     } else if target.software {
         put!(emitter.code, "let end = min(first + {group_points}u, {points});");
-        put!(emitter.code, "for (var index = first; index < end; index += {stride}u) {{");
-        emitter.coordinates("index", axes);
+        let header = format!("for (var index = first; index < end; index += {stride}u) {{");
+        open_steps(&mut emitter, &grid, &header, stride, "next0");
         emitter.points(&varying, &stores, |_, _| {});
         emitter.code.put("}");
         " in runs"
     } else {
         // Only the stores are guarded, so a compiler may start all the loads at once.
-        put!(emitter.code, "for (var turn = 0u; turn < {steps}u; turn++) {{");
-        put!(emitter.code, "let wanted = first + turn * {stride}u;");
-        put!(emitter.code, "let index = min(wanted, {points} - 1u);");
-        emitter.coordinates("index", axes);
+        let header = format!(
+            "for (var turn = 0u; turn < {steps}u; turn++) {{
+                let inside = first + turn * {stride}u < {points};"
+        );
+        open_steps(&mut emitter, &grid, &header, stride, "select(0u, next0, inside)");
         emitter.values(&varying);
-        emitter.code.put("if wanted == index {");
+        emitter.code.put("if inside {");
         stores.into_iter().for_each(|store| emitter.store(store));
         emitter.code.put("}\n}");
         " with several loads in flight"
@@ -75,4 +75,32 @@ pub fn generate(kernel: &Kernel, target: &Target) -> Result<Job, String> {
     let title =
         format!("Elementwise{manner}{}.", if quads { ", four points at a time" } else { "" });
     Ok(emitter.finish(&title, "", None, vec![dispatch]))
+}
+
+/// Opens a loop whose turns are `stride` points apart, with `outermost` as the first coordinate.
+/// The coordinates add and carry like digits, since a division takes some twenty instructions.
+fn open_steps(
+    emitter: &mut Emitter<'_>,
+    grid: &Grid<'_>,
+    header: &str,
+    stride: u64,
+    outermost: &str,
+) {
+    let Emitter { code, parameters, .. } = emitter;
+    (0..grid.rank()).for_each(|axis| put!(code, "var next{axis} = i{axis};"));
+    code.put(header);
+    let (mut rest, mut carry) = (stride, String::new());
+    for axis in (1..grid.rank()).rev() {
+        let length = parameters.size(&format!("length{axis}"), grid.length(axis));
+        let step = parameters.size(&format!("step{axis}"), rest % grid.length(axis));
+        put!(
+            code,
+            "let i{axis} = next{axis};
+            next{axis} += {step}{carry};
+            let wraps{axis} = next{axis} >= {length};
+            next{axis} -= select(0u, {length}, wraps{axis});"
+        );
+        (rest, carry) = (rest / grid.length(axis), format!(" + u32(wraps{axis})"));
+    }
+    put!(code, "let i0 = {outermost};\nnext0 += {}{carry};", parameters.size("step0", rest));
 }

@@ -1,6 +1,7 @@
 //! Writes a kernel's values, loads and stores as WGSL, for any variant.
 //!
 //! Value 3 is `v3` and the coordinate on axis 1 is `i1`, as in a step's listing.
+//! Where a quad's points are written out, it is `v3_0` at the first of them.
 //! Only whether a stride is 0, 1 or something else shows in the text.
 
 use std::ops::Range;
@@ -26,12 +27,32 @@ pub struct Emitter<'a> {
     outputs: Vec<Storage>,
     /// Whether to write out the four points of a quad. SwiftShader unrolls no loop itself.
     pub unrolls: bool,
+    /// A value that is not to be computed, as the caller has declared its quad.
+    pub recalled: Option<ValueId>,
+    point: Point,
     /// The kernel's inputs.
     pub inputs: Vec<Storage>,
     /// Everything after the bindings.
     pub code: Code,
     /// The words that the code has used so far.
     pub parameters: Parameters,
+}
+
+/// The point at which values are being computed.
+#[derive(Default)]
+pub struct Point {
+    /// What to add to the index of its quad's first point, such as ` + 2u`.
+    pub ahead: String,
+    suffix: String,
+    /// The values that have a name at each point of the quad.
+    suffixed: Vec<ValueId>,
+}
+
+impl Point {
+    /// The name of a value here.
+    pub fn name(&self, id: ValueId) -> String {
+        format!("v{id}{}", if self.suffixed.contains(&id) { &self.suffix } else { "" })
+    }
 }
 
 /// A buffer for partial results.
@@ -69,6 +90,8 @@ impl<'a> Emitter<'a> {
             kernel,
             quads,
             unrolls: false,
+            recalled: None,
+            point: Point::default(),
             inputs,
             outputs,
             code: Code::default(),
@@ -89,21 +112,21 @@ impl<'a> Emitter<'a> {
     }
 
     /// Computes `values` and makes `stores` at the current point, or at each of the
-    /// quad that starts there. `consume` writes what else to do with a point's
-    /// values, and is given what to add to the first point's index.
+    /// quad that starts there. `consume` writes what else to do with a point's values.
     pub fn points(
         &mut self,
         values: &[ValueId],
         stores: &[usize],
-        consume: impl Fn(&mut Code, &str),
+        consume: impl Fn(&mut Code, &Point),
     ) {
         if !self.quads {
             self.values(values);
             stores.iter().for_each(|&store| self.store(store));
-            return consume(&mut self.code, "");
+            return consume(&mut self.code, &self.point);
         }
         for &id in values {
-            if let Some((input, access)) = self.grid.moving_load(id) {
+            let load = self.grid.moving_load(id).filter(|_| self.recalled != Some(id));
+            if let Some((input, access)) = load {
                 put!(self.code, "let quad{id} = in{input}[({}) >> 2u];", self.position(access));
             }
         }
@@ -112,51 +135,50 @@ impl<'a> Emitter<'a> {
         for &Store { output, .. } in &stores {
             put!(self.code, "var out{output}_quad = {}();", self.outputs[output].quad_type());
         }
-        let openings: &[&str] = match self.unrolls && values.len() <= MAX_UNROLLED_VALUES {
-            true => &[
-                "{\nconst point = 0u;",
-                "{\nconst point = 1u;",
-                "{\nconst point = 2u;",
-                "{\nconst point = 3u;",
-            ],
-            false => &["for (var point = 0u; point < 4u; point++) {"],
-        };
-        for opening in openings {
-            self.code.put(opening);
-            self.point_of_quad(values, &stores);
-            consume(&mut self.code, " + point");
+        let is_written_out = self.unrolls && values.len() <= MAX_UNROLLED_VALUES;
+        let places: &[&str] = if is_written_out { &["0u", "1u", "2u", "3u"] } else { &["point"] };
+        if is_written_out {
+            self.point.suffixed = values.to_vec();
+        } else {
+            self.code.put("for (var point = 0u; point < 4u; point++) {");
+        }
+        // Value by value, so that a CPU has four chains of instructions to overlap.
+        for &id in values {
+            for place in places {
+                self.move_to(place);
+                self.value_in_quad(id, place);
+            }
+        }
+        for place in places {
+            self.move_to(place);
+            for &Store { output, value, .. } in &stores {
+                let (quad, value) = (format!("out{output}_quad"), self.point.name(value));
+                put!(self.code, "{quad} = {};", self.outputs[output].shifted_in(&quad, &value));
+            }
+            consume(&mut self.code, &self.point);
+        }
+        if !is_written_out {
             self.code.put("}");
         }
+        self.point = Point::default();
         for &Store { output, access, .. } in &stores {
             let at = self.position(access);
             put!(self.code, "out{output}[({at}) >> 2u] = out{output}_quad;");
         }
     }
 
-    /// Computes `values` at one `point` of the loaded quads, and adds to the quads to store.
-    fn point_of_quad(&mut self, values: &[ValueId], stores: &[Store]) {
-        let last = self.grid.rank() - 1;
-        let reads_coordinate = |&id: &ValueId| {
-            let instr = self.kernel.program.values[id].instr;
-            matches!(instr, Instr::Position { .. } | Instr::Gather { .. })
+    fn move_to(&mut self, place: &str) {
+        self.point.ahead = format!(" + {place}");
+        self.point.suffix = format!("_{}", place.trim_end_matches('u'));
+    }
+
+    fn value_in_quad(&mut self, id: ValueId, place: &str) {
+        let expression = match self.grid.moving_load(id) {
+            _ if self.recalled == Some(id) => format!("quad{id}[{place}]"),
+            Some((input, _)) => self.inputs[input].element(&format!("quad{id}"), place),
+            None => self.expression(id),
         };
-        if values.iter().any(reads_coordinate) {
-            put!(self.code, "let i{last} = i{last} + point;");
-        }
-        for &id in values {
-            match self.grid.moving_load(id) {
-                Some((input, _)) => {
-                    let element = self.inputs[input].element(&format!("quad{id}"), "point");
-                    put!(self.code, "let v{id} = {element};");
-                }
-                None => self.values(&[id]),
-            }
-        }
-        for &Store { output, value, .. } in stores {
-            let value = format!("v{value}");
-            let quad = format!("out{output}_quad");
-            put!(self.code, "{quad} = {};", self.outputs[output].shifted_in(&quad, &value));
-        }
+        put!(self.code, "let {} = {expression};", self.point.name(id));
     }
 
     /// Computes values at the current point.
@@ -176,7 +198,7 @@ impl<'a> Emitter<'a> {
     fn expression(&mut self, id: ValueId) -> String {
         let values = &self.kernel.program.values;
         let register = values[id].register;
-        let v = |id: ValueId| format!("v{id}");
+        let v = |id: ValueId| self.point.name(id);
         match values[id].instr {
             Instr::Scalar { slot } => self.scalar(slot, register),
             Instr::Constant { bits } => constant(register, bits),
@@ -187,29 +209,30 @@ impl<'a> Emitter<'a> {
                 self.load(id, input, at)
             }
             Instr::Gather { input, access, axis, index, site } => {
+                let index = cast(values[index].register, Register::I64, &v(index));
+                let (checked, site) = (v(id) + "_index", v(site));
                 let along = self.kernel.gather_axes[axis];
                 let length = self.parameters.size(&format!("gather{axis}_length"), along.length);
                 let stride = self.parameters.signed(&format!("gather{axis}_stride"), along.stride);
-                let index = cast(values[index].register, Register::I64, &v(index));
-                put!(self.code, "let index{id} = checked_index({index}, {length}, v{site});");
-                let at = format!("{} + index{id} * {stride}", self.position(access));
+                put!(self.code, "let {checked} = checked_index({index}, {length}, {site});");
+                let at = format!("{} + {checked} * {stride}", self.position(access));
                 self.load(id, input, at)
             }
             Instr::Product { part } => ["product", "imaginary_product"][part].to_owned(),
             Instr::Unary(op, a) => unary(op, values[a].register, &v(a)),
             Instr::Binary(op, a, b) => {
                 let left = match self.could_regroup(op, a, b) {
-                    true => format!("opaque_{}(v{a})", register.dtype()),
+                    true => format!("opaque_{}({})", register.dtype(), v(a)),
                     false => v(a),
                 };
                 let right = match a != b && self.could_regroup(op, b, a) {
-                    true => format!("opaque_{}(v{b})", register.dtype()),
+                    true => format!("opaque_{}({})", register.dtype(), v(b)),
                     false => v(b),
                 };
                 binary(op, values[a].register, &left, &right)
             }
             Instr::Select { condition, on_true, on_false } => {
-                format!("select(v{on_false}, v{on_true}, v{condition})")
+                format!("select({}, {}, {})", v(on_false), v(on_true), v(condition))
             }
             Instr::Cast(a) => cast(values[a].register, register, &v(a)),
             Instr::Narrow(dtype, a) => narrow(dtype, register, &v(a)),
@@ -248,10 +271,18 @@ impl<'a> Emitter<'a> {
 
     fn load(&mut self, id: ValueId, input: usize, mut at: String) -> String {
         if self.inputs[input].repeats_position() {
-            put!(self.code, "let at{id} = {at};");
-            at = format!("at{id}");
+            let name = self.point.name(id) + "_at";
+            put!(self.code, "let {name} = {at};");
+            at = name;
         }
         self.inputs[input].load(&at)
+    }
+
+    fn coordinate(&self, axis: usize) -> String {
+        match axis + 1 == self.grid.rank() && !self.point.ahead.is_empty() {
+            true => format!("(i{axis}{})", self.point.ahead),
+            false => format!("i{axis}"),
+        }
     }
 
     fn position(&mut self, number: usize) -> String {
@@ -260,10 +291,10 @@ impl<'a> Emitter<'a> {
         for (axis, &stride) in access.strides.iter().enumerate() {
             match stride {
                 0 => {}
-                1 => sum += &format!(" + i{axis}"),
+                1 => sum += &format!(" + {}", self.coordinate(axis)),
                 _ => {
                     let stride = self.parameters.signed(&format!("stride{number}_{axis}"), stride);
-                    sum += &format!(" + i{axis} * {stride}");
+                    sum += &format!(" + {} * {stride}", self.coordinate(axis));
                 }
             }
         }
@@ -272,6 +303,7 @@ impl<'a> Emitter<'a> {
 
     fn wide_position(&mut self, number: usize) -> String {
         let access = &self.kernel.accesses[number];
+        let coordinates = Vec::from_iter((0..access.strides.len()).map(|it| self.coordinate(it)));
         let mut pair = |name: String, value: i64| {
             let low = self.parameters.signed(&name, value);
             format!("vec2({low}, {})", self.parameters.signed(&(name + "_high"), value >> 32))
@@ -279,7 +311,7 @@ impl<'a> Emitter<'a> {
         let mut sum = pair(format!("offset{number}"), access.offset);
         for (axis, &stride) in access.strides.iter().enumerate().filter(|axis| *axis.1 != 0) {
             let stride = pair(format!("stride{number}_{axis}"), stride);
-            sum = format!("add_64({sum}, mul_64(vec2(i{axis}, 0u), {stride}))");
+            sum = format!("add_64({sum}, mul_64(vec2({}, 0u), {stride}))", coordinates[axis]);
         }
         sum
     }

@@ -112,8 +112,8 @@ impl Fold {
         }
     }
 
-    /// Declares what [`Self::across_lanes`] uses, except for `exchange`.
-    pub fn declare_tree(self, code: &mut Code) {
+    /// Declares what [`Self::across_lanes`] uses, except for `exchange` and `row_subgroup`.
+    pub fn declare_tree(self, code: &mut Code, subgroups: bool) {
         let (name, state) = (self.name(), self.state_type());
         let slot = |at: &'static str| move |word: u64| format!("exchange[{word}][{at}]");
         put!(
@@ -122,6 +122,9 @@ impl Fold {
             fn row_{name}(share: {state}, local: u32, lane: u32) -> {state} {{
                 var state = share;"
         );
+        if subgroups {
+            self.fold_by_shuffles(code);
+        }
         self.save(code, "state", slot("local"));
         put!(
             code,
@@ -144,6 +147,29 @@ impl Fold {
             return state;
             }}",
             self.restore(slot("leader"))
+        );
+    }
+
+    /// The same tree, and so the same bits, with no barrier.
+    fn fold_by_shuffles(self, code: &mut Code) {
+        let own = |word: u64| format!("words[{word}]");
+        put!(code, "if row_subgroup != 0u {{\nvar words: array<u32, {}>;", self.words());
+        self.save(code, "state", own);
+        let other = |word| format!("subgroupShuffleXor(words[{word}], gap << params.lane_shift)");
+        put!(
+            code,
+            "for (var gap = params.lanes / 2u; gap != 0u; gap /= 2u) {{
+                state = {};",
+            self.combine("state", &self.restore(other))
+        );
+        self.save(code, "state", own);
+        put!(
+            code,
+            "}}
+            let leader = (local - (lane << params.lane_shift)) & (row_subgroup - 1u);
+            return {};
+            }}",
+            self.restore(|word| format!("subgroupShuffle(words[{word}], leader)"))
         );
     }
 

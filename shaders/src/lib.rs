@@ -18,6 +18,7 @@ mod elementwise;
 mod emitter;
 mod fold;
 mod grid;
+mod holding;
 pub mod interface;
 mod job;
 mod lanes;
@@ -56,6 +57,10 @@ pub struct Target {
     pub float64: bool,
     /// Whether shaders may use `dot4I8Packed` and `dot4U8Packed`.
     pub packed_dots: bool,
+    /// Whether shaders may use subgroups as naga has them, with no `enable` directive.
+    pub subgroups: bool,
+    /// The most bytes of workgroup memory.
+    pub workgroup_bytes: u64,
     /// The most bytes in one storage binding. At most 2³¹.
     pub binding_bytes: u64,
     /// The most storage bindings in one shader.
@@ -70,6 +75,8 @@ impl Target {
     pub const BASELINE: Target = Target {
         float64: false,
         packed_dots: false,
+        subgroups: false,
+        workgroup_bytes: 16 << 10,
         binding_bytes: 128 << 20,
         storage_bindings: 8,
         software: false,
@@ -94,7 +101,7 @@ pub fn generate(step: &Step, target: &Target) -> Result<Job, String> {
     support::check_buffers(step, target)?;
     let job = match step {
         Step::Fused(fused) => generate_fused(fused, target),
-        Step::Routine(call) => routines::generate(call),
+        Step::Routine(call) => routines::generate(call, target),
     }?;
     support::check_job(&job, target)?;
     Ok(job)

@@ -1,5 +1,5 @@
 //! Kernels with reduced axes. Lanes of a workgroup walk a row together, once for
-//! each pass, and fold their shares through workgroup memory.
+//! each pass, and fold their shares through workgroup memory or a subgroup's shuffles.
 //!
 //! A kernel with one pass can also split a row into parts, a workgroup to each.
 //! The same shader then runs again, walking no steps, to fold the parts.
@@ -9,9 +9,10 @@
 use warpweft_core::kernel::{Instr, Level, Pass, Program, ValueId};
 
 use crate::code::{Code, put};
-use crate::emitter::{Emitter, Scratch};
+use crate::emitter::{Emitter, Point, Scratch};
 use crate::fold::Fold;
 use crate::grid::Grid;
+use crate::holding::{self, HeldWalk};
 use crate::lanes::Lanes;
 use crate::{Dispatch, Job, SOFTWARE_WORKGROUP, Target, WORKGROUP, support};
 
@@ -28,6 +29,15 @@ struct Reduction {
     fold: Fold,
     /// Where its state starts among a part's words in `partials`.
     first_word: u64,
+}
+
+impl Reduction {
+    /// Folds a point of the step at `index` into the state whose name starts with `state`.
+    fn take_in(&self, code: &mut Code, state: &str, index: &str, point: &Point) {
+        let (state, position) = (format!("{state}{}", self.id), format!("{index}{}", point.ahead));
+        let element = self.fold.single(&point.name(self.operand), &position);
+        put!(code, "{state} = {};", self.fold.combine(&state, &element));
+    }
 }
 
 /// Generates the shader for a kernel that reduces.
@@ -77,9 +87,19 @@ pub fn generate_variant(grid: &Grid<'_>, quads: bool, target: &Target) -> Result
 
     emitter.parameters.size("part_steps", part_steps);
     lanes.describe(&mut emitter.parameters);
-    find_row(&mut emitter, grid);
-    for (pass, reductions) in passes.iter().zip(&reductions) {
-        walk(&mut emitter, grid, pass, reductions, quads, ["start + lane", "params.lanes"]);
+    find_row(&mut emitter, grid, target);
+    let held = holding::plan(grid, &passes, part_steps / lanes.count)
+        .filter(|_| quads && !target.software);
+    if let Some(walks) = &held {
+        walks[0].write(&mut emitter, grid, &[], |_, _| {});
+    }
+    for (number, (pass, reductions)) in passes.iter().zip(&reductions).enumerate() {
+        match &held {
+            Some(walks) => walk_held(&mut emitter, grid, pass, reductions, &walks[1 + number]),
+            None => {
+                walk(&mut emitter, grid, pass, reductions, quads, ["start + lane", "params.lanes"])
+            }
+        }
         if can_split {
             fold_parts(&mut emitter, reductions);
         }
@@ -92,7 +112,7 @@ pub fn generate_variant(grid: &Grid<'_>, quads: bool, target: &Target) -> Result
         leave_one_lane(&mut emitter.code, can_split.then(|| &reductions[0][..]));
     }
     store_row(&mut emitter, program, &remaining);
-    declare_trees(&mut emitter.code, &distinct_folds(&reductions));
+    declare_trees(&mut emitter.code, &distinct_folds(&reductions), target);
 
     let mut dispatches = vec![Dispatch::new(lanes.groups(rows), emitter.parameters.words())?];
     let mut scratch = can_split.then_some(Scratch { item: "u32", bytes: 0 });
@@ -103,7 +123,8 @@ pub fn generate_variant(grid: &Grid<'_>, quads: bool, target: &Target) -> Result
         emitter.parameters.sizes(&[("steps", 0), ("parts_to_fold", lanes.parts)]);
         dispatches.push(Dispatch::new(joining.groups(rows), emitter.parameters.words())?);
     }
-    Ok(emitter.finish(&format!("Row reduction{by_four}."), "", scratch, dispatches))
+    let manner = if held.is_some() { " held in registers" } else { "" };
+    Ok(emitter.finish(&format!("Row reduction{manner}{by_four}."), "", scratch, dispatches))
 }
 
 fn reductions(program: &Program, pass: &Pass) -> Vec<Reduction> {
@@ -130,8 +151,36 @@ fn take_whole_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>) {
     }
 }
 
-fn find_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>) {
-    emitter.code.open_main(WORKGROUP);
+/// Opens the entry point, and sets `row_subgroup` to a subgroup's size if each row lies within one.
+fn open_main_with_subgroups(code: &mut Code) {
+    put!(
+        code,
+        "var<private> row_subgroup: u32;
+
+        @compute @workgroup_size({WORKGROUP})
+        fn main(
+            @builtin(workgroup_id) id: vec3<u32>,
+            @builtin(num_workgroups) groups: vec3<u32>,
+            @builtin(local_invocation_index) in_group: u32,
+            @builtin(num_subgroups) subgroups: u32,
+            @builtin(subgroup_size) subgroup_size: u32,
+            @builtin(subgroup_id) subgroup: u32,
+            @builtin(subgroup_invocation_id) in_subgroup: u32,
+        ) {{
+            let group = id.y * groups.x + id.x;
+            // Nothing promises that subgroups are full, or that they follow the index's order.
+            let are_full = subgroups * subgroup_size == {WORKGROUP}u;
+            let shuffles = are_full & ((params.lanes << params.lane_shift) <= subgroup_size);
+            let local = select(in_group, subgroup * subgroup_size + in_subgroup, shuffles);
+            row_subgroup = select(0u, subgroup_size, shuffles);"
+    );
+}
+
+fn find_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>, target: &Target) {
+    match target.subgroups {
+        true => open_main_with_subgroups(&mut emitter.code),
+        false => emitter.code.open_main(WORKGROUP),
+    }
     emitter.code.put(
         "let lane = (local >> params.lane_shift) & (params.lanes - 1u);
         let row_in_group = (local >> params.row_shift) & (params.group_rows - 1u);
@@ -151,6 +200,28 @@ fn find_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>) {
     }
 }
 
+fn start_pass(emitter: &mut Emitter<'_>, pass: &Pass, reductions: &[Reduction]) {
+    emitter.code.put("");
+    emitter.values(&pass.before);
+    for Reduction { id, fold, .. } in reductions {
+        put!(emitter.code, "var fold{id} = {};", fold.empty());
+    }
+}
+
+/// As [`walk`], for a row in registers. A lane's share is less than a block.
+fn walk_held(
+    emitter: &mut Emitter<'_>,
+    grid: &Grid<'_>,
+    pass: &Pass,
+    reductions: &[Reduction],
+    held: &HeldWalk,
+) {
+    start_pass(emitter, pass, reductions);
+    held.write(emitter, grid, &pass.stores, |code, point| {
+        reductions.iter().for_each(|it| it.take_in(code, "fold", "at * 4u", point));
+    });
+}
+
 /// Walks this lane's share of the row once: the steps from `first` that are `stride` apart.
 fn walk(
     emitter: &mut Emitter<'_>,
@@ -160,11 +231,7 @@ fn walk(
     quads: bool,
     [first, stride]: [&str; 2],
 ) {
-    emitter.code.put("");
-    emitter.values(&pass.before);
-    for Reduction { id, fold, .. } in reductions {
-        put!(emitter.code, "var fold{id} = {};", fold.empty());
-    }
+    start_pass(emitter, pass, reductions);
     let blocked: Vec<_> = reductions.iter().filter(|it| it.fold.is_blocked()).collect();
     if blocked.is_empty() {
         put!(emitter.code, "for (var at = {first}; at < end; at += {stride}) {{");
@@ -179,11 +246,9 @@ fn walk(
     }
     let index = if quads { "at * 4u" } else { "at" };
     emitter.coordinates(index, grid.kernel.kept.len()..grid.rank());
-    emitter.points(&pass.body, &pass.stores, |code, ahead| {
-        for Reduction { id, operand, fold, .. } in reductions {
-            let state = format!("{}{id}", if fold.is_blocked() { "block" } else { "fold" });
-            let element = fold.single(&format!("v{operand}"), &format!("{index}{ahead}"));
-            put!(code, "{state} = {};", fold.combine(&state, &element));
+    emitter.points(&pass.body, &pass.stores, |code, point| {
+        for it in reductions {
+            it.take_in(code, if it.fold.is_blocked() { "block" } else { "fold" }, index, point);
         }
     });
     emitter.code.put("}");
@@ -249,12 +314,12 @@ fn distinct_folds(reductions: &[Vec<Reduction>]) -> Vec<Fold> {
     folds
 }
 
-fn declare_trees(code: &mut Code, folds: &[Fold]) {
+fn declare_trees(code: &mut Code, folds: &[Fold], target: &Target) {
     if let Some(words) = folds.iter().map(|fold| fold.words()).max() {
         put!(code, "\nvar<workgroup> exchange: array<array<u32, {WORKGROUP}>, {words}>;");
     }
     for fold in folds {
         fold.declare(code);
-        fold.declare_tree(code);
+        fold.declare_tree(code, target.subgroups);
     }
 }

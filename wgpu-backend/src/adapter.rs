@@ -11,6 +11,9 @@ use crate::{AdapterChoice, NAME, Options, Requirements};
 /// naga reaches the bits of an `f64` only through a `u64`.
 const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 
+/// A browser's WGSL has other rules for them, and wgpu does not offer them there.
+const SUBGROUPS: Features = Features::SUBGROUP;
+
 /// More would only make kernels that spill their registers.
 const MAX_STORAGE_BINDINGS: u32 = 16;
 
@@ -36,8 +39,11 @@ pub async fn open(options: Options, requirements: &Requirements) -> Result<Opene
     }
     let (required_limits, required_features) = match options.baseline {
         true => (Limits::default(), Features::empty()),
-        false if adapter.features().contains(FLOAT64) => (adapter.limits(), FLOAT64),
-        false => (adapter.limits(), Features::empty()),
+        false => {
+            let offered =
+                [FLOAT64, SUBGROUPS].into_iter().filter(|&it| adapter.features().contains(it));
+            (adapter.limits(), offered.fold(Features::empty(), Features::union))
+        }
     };
     if !is_enough(&required_limits) {
         return Err(unavailable(format!(
@@ -89,6 +95,8 @@ fn describe(
     let target = Target {
         float64: device.features().contains(FLOAT64),
         packed_dots,
+        subgroups: !cfg!(target_arch = "wasm32") && device.features().contains(SUBGROUPS),
+        workgroup_bytes: limits.max_compute_workgroup_storage_size.into(),
         binding_bytes: binding_bytes.min(1 << 31) / 256 * 256,
         storage_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_STORAGE_BINDINGS)
             as usize,
@@ -129,6 +137,8 @@ fn details(info: &AdapterInfo, limits: &Limits, target: &Target) -> Vec<(&'stati
         DeviceType::Cpu => "software",
         DeviceType::Other => "GPU",
     };
+    let optional = [(target.float64, "f64"), (target.subgroups, "subgroups")];
+    let used = Vec::from_iter(optional.iter().filter(|it| it.0).map(|it| it.1));
     let mut details = vec![
         ("API", format!("{:?}", info.backend)),
         ("driver", format!("{} {}", info.driver, info.driver_info).trim().to_owned()),
@@ -136,7 +146,7 @@ fn details(info: &AdapterInfo, limits: &Limits, target: &Target) -> Vec<(&'stati
         ("largest binding", format!("{} MiB", target.binding_bytes >> 20)),
         ("largest buffer", format!("{} MiB", limits.max_buffer_size >> 20)),
         ("storage bindings", target.storage_bindings.to_string()),
-        ("optional features", if target.float64 { "f64" } else { "none" }.to_owned()),
+        ("optional features", if used.is_empty() { "none".to_owned() } else { used.join(", ") }),
     ];
     details.retain(|(_, value)| !value.is_empty());
     details

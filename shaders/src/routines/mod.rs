@@ -11,9 +11,9 @@ mod sort;
 
 use warpweft_core::routine::{Call, Routine};
 
-use crate::Job;
+use crate::{Job, Target};
 
-pub fn generate(call: &Call) -> Result<Job, String> {
+pub fn generate(call: &Call, target: &Target) -> Result<Job, String> {
     match &call.routine {
         Routine::Custom(custom) => custom::generate(custom, call),
         Routine::Scan(scan) => scan::generate(scan),
@@ -22,7 +22,7 @@ pub fn generate(call: &Call) -> Result<Job, String> {
         Routine::Sort(sort) => sort::generate(sort, call),
         Routine::Search(search) => sort::generate_search(search, call),
         Routine::Scatter(scatter) => scatter::generate(scatter, call),
-        Routine::Fft(fft) => fft::generate(fft, call),
+        Routine::Fft(fft) => fft::generate(fft, call, target),
         Routine::Linalg(linalg) if cfg!(feature = "linalg") => linalg::generate(linalg, call),
         Routine::Linalg(_) => Err("this build has no linear algebra".to_owned()),
     }

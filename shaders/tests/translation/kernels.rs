@@ -120,6 +120,10 @@ fn graphs() -> Result<Vec<Vec<Node>>> {
         let view = data(&[1025, 1025], DType::F32).view(shape(&[1024, 1024]), layout)?;
         graphs.push(vec![view.unary(UnaryOp::Neg)?]);
     }
+    // With its rows held in registers.
+    let x = data(&[1024, 1024], DType::F32);
+    let peaks = x.reduce(ReduceOp::Max, shape(&[1024, 1]))?.broadcast(x.shape())?;
+    graphs.push(vec![x.binary(BinaryOp::Sub, &peaks)?]);
     for (channels, is_transposed) in [(1, false), (1, true), (64, false), (64, true)] {
         graphs.push(vec![convolution(channels, is_transposed)?]);
     }

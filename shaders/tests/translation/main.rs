@@ -22,6 +22,7 @@ fn translate(source: &str, has_f64: bool) -> Result<(), Box<dyn Error>> {
         true => Capabilities::FLOAT64 | Capabilities::SHADER_INT64,
         false => Capabilities::empty(),
     };
+    let capabilities = capabilities | Capabilities::SUBGROUP;
     let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
     let info = info.map_err(|error| error.emit_to_string(source))?;
 
@@ -43,11 +44,10 @@ fn translate(source: &str, has_f64: bool) -> Result<(), Box<dyn Error>> {
 /// Each different shader of the steps, and whether it needs `f64`.
 fn shaders_of(steps: &[Step]) -> BTreeSet<(String, bool)> {
     let (mut shaders, mut declined) = (BTreeSet::new(), BTreeSet::new());
-    for (step, software) in steps.iter().flat_map(|step| [(step, false), (step, true)]) {
-        let job = |float64| {
-            generate(step, &Target { float64, software, packed_dots: true, ..Target::BASELINE })
-                .map(|job| (job, float64))
-        };
+    let plain = Target { packed_dots: true, ..Target::BASELINE };
+    let lavapipe = Target { software: true, subgroups: true, workgroup_bytes: 32 << 10, ..plain };
+    for (step, target) in steps.iter().flat_map(|step| [(step, plain), (step, lavapipe)]) {
+        let job = |float64| generate(step, &Target { float64, ..target }).map(|job| (job, float64));
         match job(false).or_else(|_| job(true)) {
             Ok((job, has_f64)) => {
                 shaders.extend(job.shaders.into_iter().map(|it| (it.source, has_f64)))

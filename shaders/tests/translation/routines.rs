@@ -85,8 +85,8 @@ fn scatters(steps: &mut Vec<Step>, lines: Lines) {
 
 fn transforms(steps: &mut Vec<Step>) {
     use FftForm::*;
-    // With every small factor, in several passes, and prime.
-    for points in [840, 1 << 16, 1009] {
+    // With every small factor, in the large tile, in several passes, and prime.
+    for points in [840, 4096, 1 << 16, 1009] {
         for (form, inner) in
             [(Complex, 1), (Complex, 8), (RealToWhole, 1), (RealToHalf, 1), (HalfToReal, 1)]
         {

@@ -2,7 +2,8 @@
 // workgroup memory by several radix stages.
 //
 // Needs:    roots.wgsl and butterflies.wgsl; Source and Sink, the buffers'
-//           elements; widen and narrow, from and to those; a table by table.wgsl.
+//           elements; widen and narrow, from and to those; a table by table.wgsl;
+//           TILE, a multiple of 2,048.
 // Layout:   buffers are [outer, length, inner]. A line has `rest` columns: column
 //           j reads positions j + row * rest. With j = block * done + k, its bin f
 //           goes to (block * span + f) * done + k, so the last pass ends in order.
@@ -49,7 +50,7 @@ struct Params {
 @group(0) @binding(5) var<storage, read_write> sink: array<Sink>;
 
 // Rows of columns.
-var<workgroup> tile: array<vec2<f32>, 2048>;
+var<workgroup> tile: array<vec2<f32>, TILE>;
 
 // The xor spreads steps of any power of two over the banks.
 fn swizzled(index: u32) -> u32 {
@@ -148,8 +149,12 @@ fn run_stage(local: u32, radix: u32, part: u32) {
         case 4u: { for (var i = local; i < count; i += 256u) { radix_4(butterfly(i, 4u, part)); } }
         case 5u: { for (var i = local; i < count; i += 256u) { radix_5(butterfly(i, 5u, part)); } }
         case 7u: { for (var i = local; i < count; i += 256u) { radix_7(butterfly(i, 7u, part)); } }
-        // A tile holds no more of these than there are invocations.
-        default: { if local < count { radix_8(butterfly(local, 8u, part)); } }
+        default: {
+            for (var lap = 0u; lap < TILE / 2048u; lap++) {
+                let i = lap * 256u + local;
+                if i < count { radix_8(butterfly(i, 8u, part)); }
+            }
+        }
     }
 }
 

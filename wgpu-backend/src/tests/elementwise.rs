@@ -41,6 +41,7 @@ fn large_grids_take_several_points_at_once_or_transposed_squares() {
     // a phrase of the variant's title, type, grid, strides to read
     let cases = [
         ("loads in flight", I32, [3, 701, 499], [400_000, 501, 1]),
+        ("loads in flight", I32, [30_011, 7, 5], [37, 5, 1]),
         ("transposed squares", I32, [3, 333, 70], [30_000, 1, 335]),
         ("transposed squares", U8, [47, 45, 33], [1, -50, 2500]),
         ("transposed squares", Bool, [2, 16, 2050], [0, 1, 16]),

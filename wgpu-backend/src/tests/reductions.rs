@@ -1,12 +1,13 @@
 //! Reductions in each way that lanes and parts share them out.
 
 use warpweft_core::DType::{self, *};
+use warpweft_core::backend::Backend;
 use warpweft_core::kernel::Instr;
 use warpweft_core::kernel::Register;
 use warpweft_core::{BinaryOp, ReduceOp, UnaryOp};
 
 use super::numbers::*;
-use super::sketch::{Sketch, row_major, validated};
+use super::sketch::{Sketch, open, row_major, validated};
 
 fn fold(op: ReduceOp, dtype: DType, row: &[u64]) -> u64 {
     let first_best = |wanted: std::cmp::Ordering| {
@@ -125,9 +126,13 @@ fn a_long_sum_does_not_drift() {
 
 #[test]
 fn softmax_is_one_dispatch_at_any_length() {
-    for (rows, length, strides) in
-        [(9, 5, [5, 1]), (300, 64, [64, 1]), (2, 65_535, [65_535, 1]), (40, 3000, [1, 40])]
-    {
+    for (rows, length, strides) in [
+        (9, 5, [5, 1]),
+        (300, 64, [64, 1]),
+        (2, 65_535, [65_535, 1]),
+        (40, 3000, [1, 40]),
+        (1050, 1000, [1000, 1]),
+    ] {
         let values: Vec<u64> = uniform(length, -9.0, 9.0)
             .take((rows * length) as usize)
             .map(|x| from_float(F32, x))
@@ -153,6 +158,70 @@ fn softmax_is_one_dispatch_at_any_length() {
                 assert!((0..).zip(got).all(close), "row {row} of [{rows}, {length}]");
             }
         }
+    }
+}
+
+#[test]
+fn a_large_grid_holds_one_value_of_its_rows_between_passes() {
+    // rows, length, whether the last pass needs a second value, whether rows are held
+    let cases = [
+        (1031, 1024, false, true),
+        (37_501, 28, false, true),
+        (131, 8188, false, true),
+        (129, 8196, false, false),
+        (1031, 1024, true, false),
+    ];
+    for (rows, length, needs_two, is_held) in cases {
+        let values = Vec::from_iter(random(length).take((rows * length) as usize).map(|n| n % 900));
+        let mut sketch = Sketch::new(&[rows], &[length]);
+        let x = sketch.load(U32, &values, 0, &row_major(&[rows, length]));
+        let peak = sketch.reduce(ReduceOp::Max, x);
+        let gap = sketch.binary(BinaryOp::Sub, peak, x);
+        let [total, widest] = [ReduceOp::Sum, ReduceOp::ArgMax].map(|op| sketch.reduce(op, gap));
+        let rest = sketch.binary(BinaryOp::Sub, total, gap);
+        let result = if needs_two { sketch.binary(BinaryOp::Add, rest, x) } else { rest };
+        sketch.store(result);
+        sketch.store(widest);
+        let name = format!("[{rows}, {length}], needs two: {needs_two}");
+        assert_eq!(validated(&sketch.step).source().contains("held in"), is_held, "{name}");
+
+        let mut expected = [Vec::new(), Vec::new()];
+        for row in values.chunks(length as usize) {
+            let peak = fold(ReduceOp::Max, U32, row);
+            let total = peak * length - row.iter().sum::<u64>();
+            expected[0].extend(row.iter().map(|x| total - (peak - x) + x * u64::from(needs_two)));
+            expected[1].push(fold(ReduceOp::ArgMin, U32, row));
+        }
+        sketch.expect(&name, &expected);
+    }
+}
+
+#[test]
+fn subgroups_give_the_bits_that_workgroup_memory_does() {
+    let (Some(portable), Some(mut shuffling)) = (open(true), open(false)) else { return };
+    shuffling.target.software = false;
+    // From two lanes a row to more than any subgroup has, and neighbouring rows side by side.
+    let shapes = [
+        ([301, 7], [7, 1]),
+        ([301, 29], [29, 1]),
+        ([99, 101], [101, 1]),
+        ([3, 5001], [5001, 1]),
+        ([2, 7], [1, 2]),
+    ];
+    for ([rows, length], strides) in shapes {
+        let values = uniform(length, -9.0, 9.0).take((rows * length) as usize);
+        let mut sketch = Sketch::new(&[rows], &[length]);
+        let x = sketch.load(F32, &Vec::from_iter(values.map(|x| from_float(F32, x))), 0, &strides);
+        let [sum, position] = [ReduceOp::Sum, ReduceOp::ArgMax].map(|op| sketch.reduce(op, x));
+        let rest = sketch.binary(BinaryOp::Sub, sum, x);
+        sketch.store(rest);
+        sketch.store(position);
+        let step = sketch.step.clone().into();
+        let shuffles = shuffling.source(&step).unwrap().contains("subgroupShuffle");
+        assert_eq!(shuffles, shuffling.device().features().contains(wgpu::Features::SUBGROUP));
+        let [wanted, got] = [&portable, &shuffling]
+            .map(|backend| sketch.run_on(backend, &*backend.prepare(&step).unwrap()).unwrap());
+        assert!(got == wanted, "[{rows}, {length}]");
     }
 }
 

@@ -1,7 +1,9 @@
 //! Splits a length into the spans of its passes, and a span into the radices of its stages.
 
-/// The complex values that fit in workgroup memory.
+/// The complex values that fit in the workgroup memory of every device.
 pub const TILE: u64 = 2048;
+/// A larger tile leaves room for fewer workgroups, so it is used only where it saves a pass.
+pub const LARGE_TILE: u64 = 2 * TILE;
 /// The fewest columns in a tile of strided data, which together fill a 32-byte transaction.
 pub const LEAST_COLUMNS: u64 = 4;
 
@@ -18,10 +20,10 @@ fn factors(mut length: u64, divisors: &[u64]) -> Option<Vec<u64>> {
 }
 
 /// The fewest spans, of about one size, whose product is `length`. `None` if it has a prime
-/// factor over 7. A line that is contiguous and done in one pass may take the whole tile.
-pub fn spans(length: u64, is_contiguous: bool) -> Option<Vec<u64>> {
+/// factor over 7. A line of up to `longest_whole` points takes one pass.
+pub fn spans(length: u64, longest_whole: u64) -> Option<Vec<u64>> {
     let primes = factors(length, &[7, 5, 3, 2])?;
-    if is_contiguous && length <= TILE {
+    if length <= longest_whole {
         return Some(vec![length]);
     }
     (1..).find_map(|passes| {

@@ -12,8 +12,8 @@ use std::f64::consts::FRAC_PI_2;
 use warpweft_core::DType;
 use warpweft_core::routine::{Call, Fft, FftForm, Lines, smooth_length};
 
-use crate::{Job, Slot, WORKGROUP};
-use factors::spans;
+use crate::{Job, Slot, Target, WORKGROUP};
+use factors::{LARGE_TILE, TILE, spans};
 use pass::{Passes, Sink, Source};
 
 const ROOTS: &str = include_wgsl!("../../../wgsl/fft/roots.wgsl");
@@ -22,15 +22,18 @@ const COMPLEX_BYTES: u64 = 8;
 /// The most in a buffer of partial results, unless the lines that share an outer index need more.
 const PARTIAL_BYTES: u64 = 32 << 20;
 
-pub fn generate(fft: &Fft, call: &Call) -> Result<Job, String> {
+pub fn generate(fft: &Fft, call: &Call, target: &Target) -> Result<Job, String> {
     if call.output.dtype.real() == DType::F64 {
         return Err("shaders cannot compute an FFT's twiddles to f64 accuracy".to_owned());
     }
     let Lines { outer, length, inner } = fft.lines;
     let points = fft.points;
-    let is_direct = spans(points, inner == 1).is_some();
+    // Only a contiguous line may take a whole tile.
+    let tile = if target.workgroup_bytes >= LARGE_TILE * COMPLEX_BYTES { LARGE_TILE } else { TILE };
+    let longest_whole = if inner == 1 { tile } else { 0 };
+    let is_direct = spans(points, longest_whole).is_some();
     let padded = if is_direct { points } else { smooth_length(2 * points - 1) as u64 };
-    let spans = spans(padded, inner == 1).expect("the padded length has only small factors");
+    let spans = spans(padded, longest_whole).expect("the padded length has only small factors");
 
     // Partial results can be several times the input's size, so take as many lines as fit.
     let slab_bytes = padded * inner * COMPLEX_BYTES;

@@ -2,7 +2,7 @@
 
 use warpweft_core::routine::Lines;
 
-use super::factors::{LEAST_COLUMNS, TILE, packed_radices};
+use super::factors::{LARGE_TILE, LEAST_COLUMNS, TILE, packed_radices};
 use super::{COMPLEX_BYTES, ROOTS, float, unit_angle};
 use crate::{Job, Slot, WORKGROUP};
 
@@ -133,7 +133,8 @@ impl Passes {
         let table = self.table(span)?;
         let (rest, order) = (length / span, length / done);
         let columns = outer * rest * inner;
-        let tile_columns = (1 << (TILE / span).ilog2()).min(columns.next_power_of_two());
+        let tile = if span > TILE { LARGE_TILE } else { TILE };
+        let tile_columns = (1 << (tile / span).ilog2()).min(columns.next_power_of_two());
         let walk = |row_stride: u64| walk_code(span, tile_columns, row_stride);
         let shape = [span, packed_radices(span), rest, done, inner, columns];
         let stages = [tile_columns.ilog2().into(), order, unit_angle(order)];
@@ -156,7 +157,9 @@ impl Passes {
         ];
         let widen = if source.is_real { REAL_SOURCE } else { COMPLEX_SOURCE };
         let narrow = if sink.is_real { REAL_SINK } else { COMPLEX_SINK };
-        let shader = self.job.shader([PASS, BUTTERFLIES, ROOTS, widen, narrow].join("\n"), 4, 1);
+        let size = format!("const TILE = {tile}u;");
+        let shader =
+            self.job.shader([PASS, BUTTERFLIES, ROOTS, widen, narrow, &size].join("\n"), 4, 1);
         // The table stands in for weights that are not read.
         let weights = [source.weights, sink.weights].map(|weights| weights.unwrap_or(table));
         let buffers = [source.slot, table, weights[0], weights[1], sink.slot];
