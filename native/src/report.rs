@@ -23,7 +23,12 @@ pub fn note(text: impl Display) {
 
 /// A tensor's name, type and shape on one line.
 pub fn heading(name: &str, tensor: &Tensor) -> Result<String> {
-    Ok(format!("{}: {} {}", name.escape_debug(), tensor.dtype()?, tensor.shape()?))
+    Ok(heading_of(name, tensor.dtype()?, &tensor.shape()?))
+}
+
+/// The same for a tensor that has not been read.
+pub fn heading_of(name: &str, dtype: DType, shape: &Shape) -> String {
+    format!("{}: {dtype} {shape}", name.escape_debug())
 }
 
 /// A tensor's name, type and shape, for JSON.

@@ -11,6 +11,9 @@ use super::Options;
 use crate::files::{Format, Named};
 use crate::{Common, Failure, Result, picture, report};
 
+/// More tensors than this, as in a model's weights, are listed without their values.
+const MAX_PRINTED: usize = 16;
+
 /// A file's tensors. Those of a safetensors file, which may be larger than memory, stay on disk.
 enum Contents {
     Loaded(Named),
@@ -61,18 +64,21 @@ pub fn show(format: Option<Format>, options: &Options, common: &Common) -> Resul
     common.switch_to(common.backend.or(Some(Backend::Cpu)))?;
     let mut contents = Contents::open(&options.file, format)?;
     let outlines = contents.outlines()?;
-    let names = || outlines.iter().map(|(name, ..)| name).collect::<Vec<_>>();
+    let names = || match outlines.len() {
+        ..=MAX_PRINTED => format!("{:?}", Vec::from_iter(outlines.iter().map(|(name, ..)| name))),
+        count => format!("the {count} that `show` lists"),
+    };
     let mut chosen: Vec<usize> = (0..outlines.len()).collect();
     if let Some(wanted) = &options.name {
         chosen.retain(|&place| outlines[place].0 == *wanted);
         if chosen.is_empty() {
-            let reason = format!("has no tensor {wanted:?}, only {:?}", names());
+            let reason = format!("has no tensor {wanted:?}, only {}", names());
             return Err(Failure::file(&options.file, reason));
         }
     }
     if let Some(path) = &options.png {
         let [place] = chosen[..] else {
-            let reason = format!("holds {:?}; choose one to draw with --name", names());
+            let reason = format!("holds {}; choose one to draw with --name", names());
             return Err(Failure::file(&options.file, reason));
         };
         picture::save(&contents.read(place)?, path)?;
@@ -89,6 +95,13 @@ pub fn show(format: Option<Format>, options: &Options, common: &Common) -> Resul
     for (key, value) in contents.metadata().filter(|_| options.name.is_none()).into_iter().flatten()
     {
         report::line(format_args!("metadata {key:?}: {value:?}"))?;
+    }
+    if chosen.len() > MAX_PRINTED {
+        for (name, dtype, shape) in &outlines {
+            report::line(report::heading_of(name, *dtype, shape))?;
+        }
+        report::note(format_args!("{} tensors; --name prints the values of one", outlines.len()));
+        return Ok(());
     }
     chosen.into_iter().try_for_each(|place| {
         let tensor = contents.read(place)?;

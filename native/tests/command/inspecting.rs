@@ -40,6 +40,17 @@ fn safetensors_go_in_and_out_of_run_and_show() {
 }
 
 #[test]
+fn show_lists_many_tensors_without_their_values() {
+    let folder = Folder::new();
+    let weights = (0..17).map(|number| (format!("w{number}"), Tensor::from([number])));
+    safetensors::save(folder.path("weights"), weights).unwrap();
+    let listing = String::from_iter((0..17).map(|number| format!("w{number}: i32 [1]\n")));
+    assert_eq!(folder.run("show weights").stdout, listing);
+    assert_eq!(folder.run("show weights --name w9").stdout, "w9: i32 [1]\n[9]\n");
+    assert!(folder.run("show weights --name x").stderr.contains("only the 17 that `show` lists"));
+}
+
+#[test]
 fn show_describes_a_model() {
     let folder = with_models(&["embedding.onnx"]);
     let report = folder.json("show embedding.onnx --dim batch=5 --backend cpu");
