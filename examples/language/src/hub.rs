@@ -45,11 +45,15 @@ fn download(url: &str, path: &Path) -> Result<()> {
     use ureq::tls::{RootCerts, TlsConfig};
 
     // It fails only if it has been done before.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    let body = ureq::get(url).config().tls_config(tls).build().call()?.into_body();
-
+    let patience = Some(std::time::Duration::from_secs(300));
+    let config = ureq::get(url).config().tls_config(tls);
+    let request = config.timeout_connect(patience).timeout_recv_response(patience).build();
     eprintln!("Downloading {url}");
+    let body = request.call()?.into_body();
+
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?;
     let progress = ProgressBar::new(body.content_length().unwrap_or(0)).with_style(style);
     let folder = path.parent().ok_or("the path has no folder")?;

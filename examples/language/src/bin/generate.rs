@@ -34,6 +34,9 @@ struct Arguments {
     /// auto, cpu, wgpu or cuda
     #[arg(long)]
     backend: Option<Backend>,
+    /// Time each step of one more token
+    #[arg(long)]
+    profile: bool,
 }
 
 /// Draws from the softmax of `logits / temperature`, by adding Gumbel noise.
@@ -78,6 +81,11 @@ fn generate(arguments: &Arguments) -> Result<()> {
         prompt.len() as f64 / reading.as_secs_f64(),
         f64::from(steps) / (start.elapsed() - reading).as_secs_f64(),
     );
+    if arguments.profile {
+        let (outcome, profile) = warpweft::profile(|| context.read(&[token]).map(drop));
+        outcome?;
+        eprintln!("{profile}");
+    }
     Ok(())
 }
 

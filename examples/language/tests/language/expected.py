@@ -1,6 +1,6 @@
 """Writes expected.json from independent implementations of the two models.
 
-It needs torch, transformers and tokenizers.
+It needs torch 2.13, transformers 5.27 and tokenizers 0.23.
 """
 
 import json
@@ -35,8 +35,10 @@ PASSAGES = [
     "Young cats need small meals of meat several times a day.",
     "The train to the coast leaves at noon.",
     "Puppies chew everything.",
-    "Bread rises because yeast gives off gas, which the gluten in the dough traps in"
-    " thousands of small bubbles while it rests in a warm place.",
+    (
+        "Bread rises because yeast gives off gas, which the gluten in the dough traps in"
+        " thousands of small bubbles while it rests in a warm place."
+    ),
     "Interest rates fell again.",
 ]
 

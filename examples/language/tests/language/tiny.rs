@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use warpweft::random::{Key, normal};
-use warpweft::{Backend, DType, Device, Tensor};
+use warpweft::{Backend, DType, Device, DeviceOptions, Tensor};
 use warpweft_language::llama::Llama;
 use warpweft_language::{Result, hub};
 
-use crate::on;
+use crate::{on, on_with};
 
 const LIMIT: usize = 20_000;
 /// The least that the four caches hold together.
@@ -57,7 +57,7 @@ fn grows_in_place(device: &Device) -> Result<()> {
     let empty = device.counters();
     assert!(empty.bytes_created >= CACHE_BYTES);
 
-    context.read(&tokens[..120])?;
+    let _ = context.read(&tokens[..120])?;
     let mut logits = context.read(&tokens[120..121])?;
     let pipelines = device.counters().pipelines_compiled;
     // These cross into the second bucket.
@@ -83,6 +83,23 @@ fn a_growing_context_copies_no_cache_on_the_cpu() -> Result<()> {
 #[test]
 fn a_growing_context_copies_no_cache_and_compiles_no_pipeline_on_wgpu() -> Result<()> {
     on(Backend::Wgpu, grows_in_place)
+}
+
+/// With a real GPU's shaders. A software adapter's own have a second form for long sums.
+#[test]
+fn a_long_context_compiles_no_pipeline_on_wgpu() -> Result<()> {
+    on_with(Backend::Wgpu, DeviceOptions::new().baseline(true), |device| {
+        let model = Llama::new(&config(), weights()?)?;
+        let (mut context, mut pipelines) = (model.context(2048)?, Vec::new());
+        // Each turn reads a prompt and a token, and fills a bucket.
+        for _ in 0..10 {
+            let _ = context.read(&[7; 127])?;
+            context.read(&[8])?.to_vec::<f32>()?;
+            pipelines.push(device.counters().pipelines_compiled);
+        }
+        assert!(pipelines.iter().all(|&count| count == pipelines[0]), "{pipelines:?}");
+        Ok(())
+    })
 }
 
 #[track_caller]
