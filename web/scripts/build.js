@@ -51,10 +51,10 @@ function buildWasm({ name, cargo }) {
     "--no-pack",
     ...optimise,
     "--out-dir",
-    `build/${name}`,
+    `../build/${name}`,
     "--out-name",
     name,
-    ".",
+    "module",
     "--",
     ...cargo,
   );
