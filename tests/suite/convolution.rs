@@ -168,6 +168,10 @@ on_every_device!(
             layer([1, 1, 3, 70], &[axis(23, 3, 1), axis(27, 3, 1)]),
             layer([1, 1, 300, 66], &[axis(14, 1, 1), axis(15, 1, 1)]),
             layer([2, 1, 180, 36], &[axis(7, 3, 1), axis(7, 3, 1)]),
+            // Tiles of these share their staged input: in several boxes, images and phases.
+            layer([1, 1, 2, 140], &[axis(19, 3, 1), axis(28, 3, 1)]),
+            layer([3, 1, 37, 128], &[axis(13, 3, 2), axis(9, 3, 2)]),
+            transposed([1, 1, 20, 133], &[axis(11, 4, 2), axis(10, 3, 2)]),
             layer([9, 1, 5, 40], &[axis(13, 3, 2), axis(13, 3, 2)]),
             layer([2, 37, 1, 1], &[axis(30, 3, 1), axis(29, 3, 1)]),
             layer([1, 2, 1, 1], &[axis(40, 5, 1), axis(1100, 3, 1)]),

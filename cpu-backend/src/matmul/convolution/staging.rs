@@ -5,90 +5,21 @@
 //! a stride of 1 there is one plane, and a staged channel is never larger than its patches.
 
 use bytemuck::Pod;
-use warpweft_core::kernel::{Convolution, SpatialAxis};
 use warpweft_core::{ErrorKind, Result};
 
-use crate::interpreter::Window;
+use super::rows::{copy_row, copy_strided};
+use super::walk::Walk;
+use crate::interpreter::dense_strides;
 
 /// The lanes of the widest vector, which is also a cache line of `f32`.
 const LINE: usize = 16;
 /// Copying a short row takes about as long as this many vector multiplications.
 const ROW_COPY_COST: u64 = 24;
+/// The taps of the channels that are staged at once. More would leave L1 too little of them.
+const BLOCK_TAPS: u64 = 150;
 
 /// One element's offset in two arrays.
 pub type Offsets = [isize; 2];
-
-/// One phase along one axis of a tile, as an ordinary convolution.
-#[derive(Clone, Copy)]
-pub struct Walk {
-    /// Its `before` is unused: the first output takes the first tap from `origin`.
-    axis: SpatialAxis,
-    origin: i64,
-    /// Its first tap among the filter's, and the step to the next.
-    tap: [i64; 2],
-    /// Its first output among the tile's, and the step to the next.
-    output: [i64; 2],
-}
-
-impl Walk {
-    /// The phases that have outputs in `window`, along the images and the three spatial axes.
-    pub fn phases(geometry: &Convolution, window: &Window) -> impl Iterator<Item = [Walk; 4]> {
-        let images = SpatialAxis { input: geometry.images, ..SpatialAxis::UNIT };
-        let phases = geometry.phases();
-        let [a, b, c] = [0, 1, 2].map(|axis| phases[axis].min(window.length(3 + axis)));
-        (0..a * b * c).map(move |number| {
-            let along = |axis: usize, phase| {
-                let (start, length) = (window.start[3 + axis], window.length(3 + axis));
-                match geometry.is_transposed {
-                    true => Walk::transposed(geometry.axes[axis], start, length, phase),
-                    false => Walk::plain(geometry.axes[axis], start, length),
-                }
-            };
-            let images = Walk::plain(images, window.start[0], window.length(0));
-            [images, along(0, number / (b * c)), along(1, number / c % b), along(2, number % c)]
-        })
-    }
-
-    fn plain(axis: SpatialAxis, start: u64, output: u64) -> Walk {
-        let origin = (start * axis.stride) as i64 - axis.before as i64;
-        Walk { axis: SpatialAxis { output, ..axis }, origin, tap: [0, 1], output: [0, 1] }
-    }
-
-    /// Takes the taps from the last to the first, so that their inputs ascend.
-    fn transposed(axis: SpatialAxis, start: u64, length: u64, phase: u64) -> Walk {
-        let (period, dilation) = axis.period();
-        let (stride, position) = (axis.stride as i64, (start + phase + axis.before) as i64);
-        let reach = |tap: u64| position - (tap * axis.dilation) as i64;
-        let last = (0..axis.taps).rev().take(period as usize).find(|&tap| reach(tap) % stride == 0);
-        let (taps, last) = last.map_or((0, 0), |last| (last / period + 1, last));
-        let output = (length - phase).div_ceil(axis.stride);
-        Walk {
-            axis: SpatialAxis { output, taps, stride: 1, dilation, ..axis },
-            origin: reach(last) / stride,
-            tap: [last as i64, -(period as i64)],
-            output: [phase as i64, stride],
-        }
-    }
-
-    /// The planes, and the shift between the taps that share one.
-    fn planes(&self) -> (u64, u64) {
-        let ((period, shift), taps) = (self.axis.period(), self.axis.taps.max(1));
-        (if shift <= self.axis.output { period.min(taps) } else { taps }, shift)
-    }
-
-    /// A plane's length.
-    fn extent(&self, (planes, shift): (u64, u64)) -> u64 {
-        self.axis.output + self.axis.taps.saturating_sub(1) / planes * shift
-    }
-
-    /// The first place in a plane that is not padding, its position in the input, and how many follow.
-    fn inside(&self, plane: u64, extent: u64) -> (i64, i64, u64) {
-        let origin = self.origin + (plane * self.axis.dilation) as i64;
-        let before = |position: i64| ((position - origin).max(0) as u64).div_ceil(self.axis.stride);
-        let [first, end] = [0, self.axis.input as i64].map(|position| before(position).min(extent));
-        (first as i64, origin + (first * self.axis.stride) as i64, end - first)
-    }
-}
 
 /// The strides of the three arrays, along the six axes that [`Convolution`] gives each.
 pub struct Layout<'a> {
@@ -107,7 +38,7 @@ struct Run {
 
 pub struct Staging {
     channels: u64,
-    channels_at_once: usize,
+    pub channels_at_once: usize,
     channel_stride: isize,
     /// From one staged channel to the next.
     pitch: usize,
@@ -163,17 +94,18 @@ fn is_worth_unrolling(walks: &[Walk; 4], filters: u64, lanes: u64) -> bool {
 }
 
 impl Staging {
-    /// Stages as many of `channels` at once as fit in `room` elements, and at least one.
+    /// Stages as many of `channels` at once as make a block and fit in `room` elements, and at
+    /// least one. So many `filters` will use them.
     pub fn new(
         walks: [Walk; 4],
         layout: &Layout<'_>,
         channels: u64,
-        filters: usize,
+        filters: u64,
         lanes: usize,
         room: usize,
     ) -> Result<Staging> {
         let mut planes = walks.map(|walk| walk.planes());
-        if is_worth_unrolling(&walks, filters as u64, lanes as u64) {
+        if is_worth_unrolling(&walks, filters, lanes as u64) {
             planes[3].0 = walks[3].axis.taps;
         }
         let extents = [0, 1, 2, 3].map(|axis| walks[axis].extent(planes[axis]));
@@ -183,11 +115,13 @@ impl Staging {
         if length > (isize::MAX as u64) / 32 {
             return Err(out_of_memory(length).into());
         }
-        let staged_strides = crate::interpreter::dense_strides(lengths.as_flattened());
+        let staged_strides = dense_strides(lengths.as_flattened());
         let (plane_strides, place_strides) = staged_strides.split_at(4);
         // The last vector reads past the end. An odd number of lines spreads over the cache's sets.
         let pitch = ((length as usize + LINE - 1).div_ceil(LINE) | 1) * LINE;
-        let channels_at_once = channels.div_ceil(channels.div_ceil((room / pitch).max(1) as u64));
+        let taps_each = walks.iter().fold(1, |all: u64, walk| all.saturating_mul(walk.axis.taps));
+        let most = ((room / pitch) as u64).min(BLOCK_TAPS / taps_each.max(1));
+        let channels_at_once = channels.div_ceil(channels.div_ceil(most.max(1)));
 
         let along = |strides: &[i64]| [0, 3, 4, 5].map(|axis| strides[axis]);
         let (weight_strides, input_strides) =
@@ -252,8 +186,9 @@ impl Staging {
         })
     }
 
-    pub fn staged_length(&self) -> usize {
-        self.channels_at_once * self.pitch
+    /// The elements that so many channels take once staged.
+    pub fn staged_length(&self, channels: usize) -> usize {
+        channels * self.pitch
     }
 
     /// The first channel and the count of each block that is staged at once.
@@ -331,34 +266,4 @@ fn cover(rows: &[Offsets], walk: &Walk, lanes: usize) -> (Vec<usize>, Vec<Run>) 
         }
     }
     (starts, runs)
-}
-
-/// Most rows are so short that calling `memcpy` would take longer than moving them.
-#[inline(always)]
-fn copy_row<Word: Pod>(source: &[Word], target: &mut [Word]) {
-    let length = target.len();
-    let mut copy =
-        |at: usize, count: usize| target[at..at + count].copy_from_slice(&source[at..at + count]);
-    match length {
-        4..8 => [0, length - 4].into_iter().for_each(|at| copy(at, 4)),
-        8..=16 => [0, length - 8].into_iter().for_each(|at| copy(at, 8)),
-        17..=32 => [0, length - 16].into_iter().for_each(|at| copy(at, 16)),
-        _ => copy(0, length),
-    }
-}
-
-#[inline(always)]
-fn copy_strided<Word: Pod>(source: &[Word], first: isize, step: isize, target: &mut [Word]) {
-    match (step, target) {
-        (1, target) => copy_row(&source[first as usize..][..target.len()], target),
-        // The commonest stride vectorises once it is a constant.
-        (2, [target @ .., last]) => {
-            let source = &source[first as usize..][..2 * target.len() + 1];
-            *last = source[2 * target.len()];
-            target.iter_mut().zip(source.as_chunks::<2>().0).for_each(|(to, from)| *to = from[0]);
-        }
-        (_, target) => {
-            (0..).zip(target).for_each(|(at, to)| *to = source[(first + at * step) as usize]);
-        }
-    }
 }

@@ -3,12 +3,15 @@
 
 use std::array::from_fn;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use warpweft_core::{DType, Result};
 
 use super::staging::Offsets;
 use crate::failure;
+use crate::loops::prefetch;
+use crate::memory::ALIGN;
 use crate::simd::{Isa, Number, Real, SimdLevel, Vectorised};
 
 /// The taps that are summed in registers before they are added to the rest. This bounds the
@@ -20,6 +23,8 @@ pub struct Block<'a> {
     pub weights: *const u8,
     pub filters: usize,
     pub filter_stride: isize,
+    /// From the weights to those of the next block.
+    pub next_block: isize,
     pub staged: *const u8,
     /// Each tap's offset in a filter, and in the staged input.
     pub taps: &'a [Offsets],
@@ -132,48 +137,75 @@ impl<T: Summand> Vectorised for Add<'_, T> {
 
     #[inline(always)]
     fn run<S: Isa>(self, simd: S) {
-        let has_32_registers = size_of::<S::f32s>() == 64 || cfg!(target_arch = "aarch64");
-        let (block, mut first) = (self.0, 0);
-        while first < block.filters {
-            // SAFETY: the caller vouches for the block, and each arm takes filters that it has.
-            first += unsafe {
-                match block.filters - first {
-                    _ if !T::IS_TUNED => add_filters::<S, T, 1, 4>(simd, block, first),
-                    6.. if has_32_registers => add_filters::<S, T, 6, 4>(simd, block, first),
-                    // Without multiply-add, a product needs a register of its own.
-                    6.. if S::FMA => add_filters::<S, T, 6, 2>(simd, block, first),
-                    4.. => add_filters::<S, T, 4, 2>(simd, block, first),
-                    2.. => add_filters::<S, T, 2, 4>(simd, block, first),
-                    _ => add_filters::<S, T, 1, 8>(simd, block, first),
-                }
-            };
+        let (block, count) = (self.0, self.0.starts.len());
+        let (mut rest, mut is_first) = (block.taps, block.is_first);
+        // With no taps, one turn still writes the zeros.
+        while is_first || !rest.is_empty() {
+            let taps;
+            (taps, rest) = rest.split_at(rest.len().min(DEPTH));
+            let (part, mut start) = (Block { taps, is_first, ..*block }, 0);
+            // A band of vectors stays in L1 while all the filters pass over it.
+            while start < count {
+                let band = match count - start {
+                    left if block.filters < 4 => left,
+                    // Threes at the end leave no vector by itself.
+                    3 | 6 | 9 if has_32_registers::<S>() => 3,
+                    left => left.min(4),
+                };
+                // SAFETY: the caller vouches for the block, and the band is among its starts.
+                unsafe { add_band::<S, T>(simd, &part, start..start + band) };
+                start += band;
+            }
+            is_first = false;
         }
     }
 }
 
-/// Does all the work of `FILTERS` filters from `first` on, and returns that count.
+const fn has_32_registers<S: Isa>() -> bool {
+    size_of::<S::f32s>() == 64 || cfg!(target_arch = "aarch64")
+}
+
+#[inline(always)]
+unsafe fn add_band<S: Isa, T: Summand>(simd: S, block: &Block<'_>, band: Range<usize>) {
+    let (is_wide, mut first) = (const { has_32_registers::<S>() }, 0);
+    while first < block.filters {
+        // SAFETY: the caller vouches for the block, and each arm takes filters that it has.
+        first += unsafe {
+            match (block.filters - first, band.len()) {
+                _ if !T::IS_TUNED => add_filters::<S, T, 1, 4>(simd, block, first, &band),
+                // Two filters are too few to keep the multipliers busy, so eight go as two fours.
+                (4 | 5 | 8, 3) if is_wide => add_filters::<S, T, 4, 3>(simd, block, first, &band),
+                (4 | 5 | 8, _) if is_wide => add_filters::<S, T, 4, 4>(simd, block, first, &band),
+                (6.., 3) if is_wide => add_filters::<S, T, 6, 3>(simd, block, first, &band),
+                (6.., _) if is_wide => add_filters::<S, T, 6, 4>(simd, block, first, &band),
+                // Without multiply-add, a product needs a register of its own.
+                (6.., _) if S::FMA => add_filters::<S, T, 6, 2>(simd, block, first, &band),
+                (4.., _) => add_filters::<S, T, 4, 2>(simd, block, first, &band),
+                (2.., _) => add_filters::<S, T, 2, 4>(simd, block, first, &band),
+                (_, ..8) => add_filters::<S, T, 1, 4>(simd, block, first, &band),
+                _ => add_filters::<S, T, 1, 8>(simd, block, first, &band),
+            }
+        };
+    }
+}
+
+/// Sums a band for `FILTERS` filters from `first` on, and returns that count.
 #[inline(always)]
 unsafe fn add_filters<S: Isa, T: Summand, const FILTERS: usize, const VECTORS: usize>(
     simd: S,
     block: &Block<'_>,
     first: usize,
+    band: &Range<usize>,
 ) -> usize {
-    let (count, mut rest, mut is_first) = (block.starts.len(), block.taps, block.is_first);
-    // With no taps, one turn still writes the zeros.
-    while is_first || !rest.is_empty() {
-        let taps;
-        (taps, rest) = rest.split_at(rest.len().min(DEPTH));
-        let whole = count - count % VECTORS;
-        // SAFETY: the caller vouches for the filters, and the vectors are among the starts.
-        unsafe {
-            for vector in (0..whole).step_by(VECTORS) {
-                add_patch::<S, T, FILTERS, VECTORS>(simd, block, taps, [first, vector], is_first);
-            }
-            for vector in whole..count {
-                add_patch::<S, T, FILTERS, 1>(simd, block, taps, [first, vector], is_first);
-            }
+    let split = band.end - band.len() % VECTORS;
+    // SAFETY: the caller vouches for the filters and the band.
+    unsafe {
+        for vector in (band.start..split).step_by(VECTORS) {
+            add_patch::<S, T, FILTERS, VECTORS>(simd, block, first, vector);
         }
-        is_first = false;
+        for vector in split..band.end {
+            add_patch::<S, T, FILTERS, 1>(simd, block, first, vector);
+        }
     }
     FILTERS
 }
@@ -183,9 +215,8 @@ unsafe fn add_filters<S: Isa, T: Summand, const FILTERS: usize, const VECTORS: u
 unsafe fn add_patch<S: Isa, T: Summand, const FILTERS: usize, const VECTORS: usize>(
     simd: S,
     block: &Block<'_>,
-    taps: &[Offsets],
-    [filter, vector]: [usize; 2],
-    is_first: bool,
+    filter: usize,
+    vector: usize,
 ) {
     let weights: [*const T; FILTERS] = from_fn(|row| {
         block.weights.cast::<T>().wrapping_offset((filter + row) as isize * block.filter_stride)
@@ -193,23 +224,37 @@ unsafe fn add_patch<S: Isa, T: Summand, const FILTERS: usize, const VECTORS: usi
     let starts = &block.starts[vector..][..VECTORS];
     let inputs: [*const T; VECTORS] =
         from_fn(|at| block.staged.cast::<T>().wrapping_add(starts[at]));
+    // A model's weights come from main memory, so the first patch fetches those that follow.
+    let fetches = FILTERS > 2 && vector == 0;
+    let ahead = match filter + FILTERS < block.filters {
+        true => FILTERS as isize * block.filter_stride,
+        false => block.next_block.wrapping_sub(filter as isize * block.filter_stride),
+    };
     let mut sums = [[T::Vector::<S>::zeroed(); VECTORS]; FILTERS];
     // SAFETY: the caller vouches for the weights, the staged input and the sums.
     unsafe {
-        for &[in_filter, in_staged] in taps {
-            for row in 0..FILTERS {
-                let weight = *weights[row].wrapping_offset(in_filter);
-                for at in 0..VECTORS {
-                    let values = inputs[at].wrapping_offset(in_staged).cast::<T::Vector<S>>();
-                    sums[row][at] =
-                        T::add_scaled(simd, weight, values.read_unaligned(), sums[row][at]);
+        for taps in block.taps.chunks(if fetches { ALIGN / size_of::<T>() } else { DEPTH }) {
+            if fetches {
+                for row in weights {
+                    prefetch(row.wrapping_offset(ahead).wrapping_offset(taps[0][0]), 1);
+                }
+            }
+            for &[in_filter, in_staged] in taps {
+                for row in 0..FILTERS {
+                    let weight = *weights[row].wrapping_offset(in_filter);
+                    for at in 0..VECTORS {
+                        let values = inputs[at].wrapping_offset(in_staged).cast::<T::Vector<S>>();
+                        sums[row][at] =
+                            T::add_scaled(simd, weight, values.read_unaligned(), sums[row][at]);
+                    }
                 }
             }
         }
+        let Block { sums: totals, starts, is_first, .. } = *block;
         for row in 0..FILTERS {
-            let first = (filter + row) * block.starts.len() + vector;
+            let first = (filter + row) * starts.len() + vector;
             for at in 0..VECTORS {
-                let total = block.sums.cast::<T::Vector<S>>().add(first + at);
+                let total = totals.cast::<T::Vector<S>>().add(first + at);
                 total.write_unaligned(match is_first {
                     true => sums[row][at],
                     false => T::add_scaled(simd, T::ONE, sums[row][at], total.read_unaligned()),

@@ -38,6 +38,11 @@ pub fn lengths(geometry: &Convolution, room: u64) -> Point {
     left /= tile[5];
     for axis in [4, 3, 0] {
         tile[axis] = piece(whole[axis], left);
+        if axis == 4 {
+            // A few more rows may fill their last vector.
+            let is_full = |rows: &u64| (rows * tile[5]).is_multiple_of(WIDTH_UNIT);
+            tile[4] = (tile[4]..=left.min(whole[4])).find(is_full).unwrap_or(tile[4]);
+        }
         left /= tile[axis];
     }
 
