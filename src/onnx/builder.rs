@@ -18,6 +18,8 @@ pub struct Builder {
     /// Each value read from the graph around this one: its slot there, and its slot here.
     pub captures: Vec<(Slot, Slot)>,
     run_slot: Option<Slot>,
+    /// Constants that take the place of weights from the file, and are yet to be computed.
+    replacements: Vec<Slot>,
     /// Each follows those that it reads.
     nodes: Vec<Node>,
 }
@@ -31,6 +33,16 @@ impl Builder {
     /// The value in `slot`, if it is the same in every run.
     pub fn fixed(&self, slot: Slot) -> Option<&Value> {
         self.constants[slot].as_ref().filter(|_| slot >= self.declared_inputs)
+    }
+
+    /// A slot for `tensor`, which is made from the constant in `original` and is read in its place.
+    fn replace(&mut self, original: Slot, tensor: Tensor, readers: &[usize]) -> Slot {
+        let slot = self.add_slot(Some(Value::deferred(tensor)));
+        let node = self.fixed(original).and_then(|value| value.tensor.node().ok());
+        if node.is_some_and(|node| node.storage().is_some()) && readers.get(original) == Some(&1) {
+            self.replacements.push(slot);
+        }
+        slot
     }
 
     /// The inputs from which a node makes its random keys: the run's number, and its own.
@@ -104,16 +116,17 @@ impl Builder {
 
     /// Moves each batch normalisation into the convolution that only it reads.
     fn fold_batch_norms(&mut self, readers: &[usize]) {
-        let mut convolutions = HashMap::new();
+        let mut convolutions = HashMap::<Slot, usize>::new();
         for node in std::mem::take(&mut self.nodes) {
             if node.operator.name == "BatchNormalization"
                 && let Some(&Some(input)) = node.inputs.first()
                 && let (Some(&at), 1) = (convolutions.get(&input), readers[input])
                 && let Ok(Some(weights)) = self.normalised_weights(&self.nodes[at], &node)
             {
-                let slots =
-                    weights.map(|tensor| Some(self.add_slot(Some(Value::deferred(tensor)))));
-                let conv: &mut Node = &mut self.nodes[at];
+                let ([weights, bias], original) = (weights, self.nodes[at].inputs[1]);
+                let weights = original.map(|original| self.replace(original, weights, readers));
+                let slots = [weights, Some(self.add_slot(Some(Value::deferred(bias))))];
+                let conv = &mut self.nodes[at];
                 conv.inputs.splice(1.., slots);
                 conv.outputs = node.outputs;
                 continue;
@@ -125,15 +138,40 @@ impl Builder {
         }
     }
 
+    /// Gives convolutions their 16-bit weights in `f32`, or each trace would keep a copy of its own.
+    fn widen_filters(&mut self, readers: &[usize]) {
+        let mut widened = HashMap::new();
+        for at in 0..self.nodes.len() {
+            let node = &self.nodes[at];
+            if let ("Conv" | "ConvTranspose", Some(&Some(slot))) =
+                (node.operator.name, node.inputs.get(1))
+                && let Some(Value { tensor, .. }) = self.fixed(slot)
+                && let Ok(DType::F16 | DType::BF16) = tensor.dtype()
+            {
+                let wide = tensor.astype(DType::F32);
+                let slot =
+                    *widened.entry(slot).or_insert_with(|| self.replace(slot, wide, readers));
+                self.nodes[at].inputs[1] = Some(slot);
+            }
+        }
+    }
+
     pub fn finish(mut self, outputs: Vec<Option<Port>>, output_slots: Vec<Slot>) -> Graph {
         let readers = self.prune(&output_slots);
         self.fold_batch_norms(&readers);
+        self.widen_filters(&readers);
         // A weight that only lowered nodes read is now held by their results, if at all.
         let readers = self.prune(&output_slots);
         let is_fixed: Vec<_> = (0..readers.len()).map(|slot| self.fixed(slot).is_some()).collect();
         let is_read = readers.iter().map(|&count| count > 0);
         let kept = self.constants.into_iter().zip(is_read);
-        let constants = kept.map(|(value, is_read)| value.filter(|_| is_read)).collect();
+        let mut constants: Vec<_> =
+            kept.map(|(value, is_read)| value.filter(|_| is_read)).collect();
+        // One at a time, so that each frees the weights that it replaces before the next is made.
+        for slot in self.replacements {
+            constants[slot].iter_mut().for_each(Value::settle);
+        }
+        let constants = constants.into();
         let captured = self.captures.iter().map(|&(_, slot)| slot);
         Graph {
             input_slots: (0..self.declared_inputs).chain(captured).collect(),

@@ -59,6 +59,13 @@ impl Value {
         }
     }
 
+    /// Computes a constant on the host now. If that fails, the first run that needs it tries again.
+    pub fn settle(&mut self) {
+        if let Ok(array) = compute_on_host(&self.tensor) {
+            *self = Value::known(array);
+        }
+    }
+
     /// The same value on the host. It waits for the device only if it is there.
     pub async fn fetched(&self) -> Result<Value> {
         let shape = self.tensor.shape()?;

@@ -5,7 +5,7 @@ use super::sliding::{AUTO_PAD, Slide, Sliding, auto_pad, sizes};
 use super::{Call, Lowered, Operator, operator};
 use crate::nn::{self, ConvOptions};
 use crate::operand::widened;
-use crate::{Combine, GemmOptions, Number, PutOptions, Result, Tensor, s};
+use crate::{Combine, DType, GemmOptions, Number, PutOptions, Result, Tensor, s};
 
 pub const ATTRIBUTES: &[&str] =
     &["auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"];
@@ -47,14 +47,24 @@ pub fn options(call: &Call, sliding: &Sliding, bias: Option<&Tensor>) -> Result<
     Ok(bias.into_iter().fold(options, ConvOptions::bias))
 }
 
+/// The input and the weights. Constant weights of 16 bits were widened at load.
+fn operands<'a>(call: &'a Call) -> Result<(&'a Tensor, &'a Tensor)> {
+    let (x, weights) = (call.input(0)?, call.input(1)?);
+    match (x.dtype()?, weights.dtype()?) {
+        (DType::F16 | DType::BF16, DType::F32) => Ok((x, weights)),
+        _ => call.pair(),
+    }
+}
+
 fn conv(call: &Call) -> Lowered {
-    let (x, weights) = call.pair()?;
+    let (x, weights) = operands(call)?;
     let sliding = Sliding::read_filters(call, x, weights)?.padded(call)?;
-    Ok(vec![nn::conv_with(x, weights, options(call, &sliding, call.optional_input(2))?)])
+    let options = options(call, &sliding, call.optional_input(2))?;
+    Ok(vec![nn::conv_with(x, weights, options).astype(x.dtype()?)])
 }
 
 fn conv_transpose(call: &Call) -> Lowered {
-    let (x, weights) = call.pair()?;
+    let (x, weights) = operands(call)?;
     let (mut sliding, mode) = (Sliding::read_filters(call, x, weights)?, auto_pad(call)?);
     let rank = sliding.axes.len();
     let wanted = match call.ints("output_shape")?.map(|shape| shape.len()) {
@@ -75,7 +85,7 @@ fn conv_transpose(call: &Call) -> Lowered {
     let extras = extras.into_iter().map(|extra| to_length("output_padding", extra));
     let options = options(call, &sliding, call.optional_input(2))?
         .output_padding(extras.collect::<Result<Vec<_>>>()?);
-    Ok(vec![nn::conv_transpose_with(x, weights, options)])
+    Ok(vec![nn::conv_transpose_with(x, weights, options).astype(x.dtype()?)])
 }
 
 fn col2im(call: &Call) -> Lowered {

@@ -1,7 +1,7 @@
 //! Inputs of changing shapes, optional inputs, and what a run costs.
 
 use warpweft::onnx::{Dim, Model};
-use warpweft::{DType, ErrorKind, Result, Tensor, with_device};
+use warpweft::{DType, ErrorKind, Result, Tensor, f16, with_device};
 
 use super::{load, run};
 use crate::support::{assert_exact, check_all, fresh_device};
@@ -58,6 +58,24 @@ on_every_device!(
             assert_eq!(device.counters().pipelines_compiled, before.pipelines_compiled);
             Ok(())
         })
+    }
+);
+
+on_every_device!(
+    fn filters_of_16_bits_are_widened_once_for_all_shapes() -> Result<()> {
+        let (model, device) = (load("half_filters")?, fresh_device());
+        let cases: [&[f32]; _] = [&[3.5, 10.5, 7.0], &[3.5, 10.5, 10.5, 7.0]];
+        let mut dispatches = Vec::new();
+        for expected in cases {
+            let x = Tensor::from_vec(vec![f16::ONE; expected.len()], [1, 1, expected.len()]);
+            let before = device.counters().dispatches;
+            let y = with_device(&device, || run(&model, &[x])?.to_vec::<f16>())?;
+            assert_eq!(Vec::from_iter(y.into_iter().map(f32::from)), expected);
+            dispatches.push(device.counters().dispatches - before);
+        }
+        // The first run widens the weights, and the second shape finds them ready.
+        assert!(dispatches[1] < dispatches[0], "{dispatches:?}");
+        Ok(())
     }
 );
 
