@@ -28,7 +28,11 @@ pub fn decode<M: Message + Default>(bytes: impl Buf, source: &Source) -> Result<
         return Err(source.invalid(reason));
     }
     M::decode(bytes).map_err(|error| {
-        source.invalid(format!("it is truncated, damaged or of another format ({error})"))
+        // It lists the fields that lead to the fault, of which there may be a hundred.
+        let text = error.to_string();
+        let cause = Vec::from_iter(text.split(": ").filter(|part| !part.contains("Proto.")));
+        let cause = cause.join(": ");
+        source.invalid(format!("it is truncated, damaged or of another format ({cause})"))
     })
 }
 
@@ -102,7 +106,7 @@ impl Importer<'_> {
         while let Some(node) = nodes.next() {
             self.node(node, nodes.as_slice())?;
         }
-        let slots = graph.output.iter().map(|info| self.slot(&info.name, &[]));
+        let slots = graph.output.iter().map(|info| self.slot(&info.name, []));
         let slots = slots.collect::<Result<_>>()?;
         let builder = self.builders.pop().expect("this graph is open");
         let captured = builder.captures.iter().map(|&(outer, _)| outer).collect();
@@ -139,11 +143,16 @@ impl Importer<'_> {
     }
 
     /// The slot of a value that must be defined by now, here or in a graph around this one.
-    /// `later` are the nodes yet to come.
-    fn slot(&mut self, name: &str, later: &[NodeProto]) -> Result<Slot> {
+    /// `later` are the nodes whose outputs are yet to be defined.
+    fn slot<'a>(
+        &mut self,
+        name: &str,
+        later: impl IntoIterator<Item = &'a NodeProto>,
+    ) -> Result<Slot> {
         let Some(depth) = self.builders.iter().rposition(|open| open.names.contains_key(name))
         else {
-            let is_late = later.iter().flat_map(|node| &node.output).any(|output| output == name);
+            let is_late =
+                later.into_iter().flat_map(|node| &node.output).any(|output| output == name);
             return Err(self.source.invalid(match is_late {
                 true => format!("its nodes are cyclic or out of order: {name:?} is read too early"),
                 false => format!("{name:?} is read, but never defined"),
@@ -167,7 +176,7 @@ impl Importer<'_> {
         while proto.input.pop_if(|name| name.is_empty()).is_some() {}
         let inputs = proto.input.iter().map(|name| match name.as_str() {
             "" => Ok(None),
-            _ => self.slot(name, later).map(Some),
+            _ => self.slot(name, std::iter::once(&proto).chain(later)).map(Some),
         });
         let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
         if let ("Identity", &[Some(slot)], [output]) = (operator.name, &*inputs, &*proto.output) {

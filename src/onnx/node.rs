@@ -7,6 +7,8 @@ use crate::{Error, ErrorKind, Result, Tensor};
 
 /// The most elements of an input from which a small result is worked out on the host at once.
 const MAX_FOLDED_INPUT: u64 = 1 << 16;
+/// The most elements of a result. No memory holds more, but a fused kernel would spend hours on them.
+const MAX_RESULT: u64 = 1 << 36;
 
 pub struct Node {
     pub name: String,
@@ -76,7 +78,13 @@ impl Node {
             return Err(ErrorKind::Arity { name: "outputs", got, needed }.into());
         }
         let mut named = self.outputs.iter().zip(results).filter(|(slot, _)| slot.is_some());
-        named.try_for_each(|(_, tensor)| tensor.node().map(drop))
+        named.try_for_each(|(_, tensor)| match tensor.shape()? {
+            shape if shape.size() <= MAX_RESULT => Ok(()),
+            shape => {
+                let needed = format!("a result of at most 2^{} elements", MAX_RESULT.ilog2());
+                Err(ErrorKind::Shape { shape, needed }.into())
+            }
+        })
     }
 
     /// The outputs of a traced node. Small ones that follow from host values are host values.

@@ -117,7 +117,9 @@ fn dft(call: &Call) -> Lowered {
 }
 
 fn stft(call: &Call) -> Lowered {
-    let (signal, window) = (from_parts(call.input(0)?)?, call.optional_input(2));
+    let (given, window) = (call.input(0)?, call.optional_input(2));
+    // PyTorch exports real signals with no axis of parts, and ONNX Runtime takes them.
+    let signal = if given.ndim()? == 2 { given.clone() } else { from_parts(given)? };
     let shape = signal.shape()?;
     let [_, samples] = *shape else {
         return Err(bad_node(format!("{shape} is not a batch of signals")));
@@ -131,5 +133,5 @@ fn stft(call: &Call) -> Lowered {
         frames *= window.reshape([length]);
     }
     let transform = if call.flag("onesided", true)? { fft::rfft } else { fft::fft };
-    to_parts(&transform(&frames, -1), call.input(0)?.dtype()?)
+    to_parts(&transform(&frames, -1), given.dtype()?)
 }

@@ -83,6 +83,15 @@ on_every_device!(
 );
 
 on_every_device!(
+    fn stft_takes_a_real_signal_with_no_axis_of_parts() -> Result<()> {
+        let y = run(&load("bare_signal")?, &[Tensor::from([[1.0f32, 2.0, 7.0, 4.0]])])?;
+        // The bins of a frame of two are its sum and its difference.
+        assert_close("bins", &y, &[3.0f32, 0.0, -1.0, 0.0, 11.0, 0.0, 3.0, 0.0]);
+        Ok(())
+    }
+);
+
+on_every_device!(
     fn an_integer_to_a_float_power_is_exact() -> Result<()> {
         let model = load("integer_power")?;
         let inputs = [Tensor::from([3, 9, 5]), Tensor::from([19.0f32, 0.5, 1.5])];

@@ -31,6 +31,8 @@ fn all_that_is_unsupported_is_named_at_load() {
 fn inconsistent_models_name_the_cause() {
     let cases = [
         ("cyclic", "cyclic or out of order: \"y\""),
+        ("reads_itself", "cyclic or out of order: \"y\""),
+        ("vast", "a result of at most 2^36 elements"),
         ("undefined", "\"ghost\" is read, but never defined"),
         ("redefined", "\"y\" is defined more than once"),
         ("terabyte", "takes 1099511627776 bytes, but there are 8"),
