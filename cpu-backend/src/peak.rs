@@ -1,5 +1,5 @@
-//! A loop of nothing but multiply-adds in registers, by which `warpweft bench` finds the
-//! processor's peak rate.
+//! Loops of nothing but multiply-adds, and of nothing but loads and stores, by which
+//! `warpweft bench` finds the processor's peak rates.
 
 use std::hint::black_box;
 
@@ -31,4 +31,18 @@ pub fn multiply_adds(rounds: usize) -> usize {
     }
 
     SimdLevel::widest().run(Rounds(rounds))
+}
+
+/// Copies through the widest vectors.
+pub fn copy(to: &mut [u32], from: &[u32]) {
+    // Or else the compiler would call `memcpy`.
+    let zero = black_box(0);
+    SimdLevel::widest().vectorize(
+        #[inline(always)]
+        move || {
+            for (to, from) in to.iter_mut().zip(from) {
+                *to = from ^ zero;
+            }
+        },
+    );
 }
