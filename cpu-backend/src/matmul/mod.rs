@@ -64,7 +64,8 @@ impl Product {
         } else if let Some(thin) = Thin::new(matmul, &epilogue.inputs, level) {
             Method::Thin(Box::new(thin))
         } else if suits_tiles(matmul, &epilogue.inputs) {
-            let fused = tiled::align(matmul, epilogue).filter(|_| !is_done);
+            let fused =
+                tiled::align(matmul, epilogue).filter(|_| !is_done && tiled::parts(matmul) == 1);
             is_done |= fused.is_some();
             Method::Tiled(Box::new(Tiled::new(matmul, &epilogue.inputs, fused, level, outputs)?))
         } else {

@@ -17,8 +17,9 @@ use crate::interpreter::{Arguments, Executable, Outputs, Point, Window, dense_st
 use crate::memory::{ALIGN, Address, CpuBuffer};
 use crate::simd::SimdLevel;
 
-/// The bytes in a row of a tile. A block of the right operand that wide stays in L2.
+/// The least bytes in a row of a tile, and the least panels. A block that wide stays in L2.
 const TILE_WIDTH: u64 = 512;
+const TILE_PANELS: u64 = 4;
 /// A narrower strip of packed weights gives each thread its own to stream.
 const PACKED_TILE_WIDTH: u64 = 256;
 const MAX_TILE_ROWS: u64 = 528;
@@ -29,6 +30,19 @@ const ENOUGH_TILES: u64 = 6;
 const MIN_TILE_WORK: u64 = 1 << 18;
 /// More tiles than this even out between threads in any order.
 const MAX_ORDERED_TILES: usize = 4096;
+
+/// A product with no more rows or columns than this has too few tiles, so `k` is cut too.
+const SMALL_SIDE: u64 = 128;
+const MIN_PART: u64 = 1024;
+const MAX_PARTS: u64 = 32;
+
+/// How many parts of `k` are summed apart, at most. With several, no epilogue is fused.
+pub fn parts(matmul: &Matmul) -> u64 {
+    let Matmul { ref batch, m, k, n, wanted, .. } = *matmul;
+    let is_small = m.max(n) <= SMALL_SIDE && batch.iter().product::<u64>() < ENOUGH_TILES;
+    let is_dense = !matmul.has_bands() && wanted.is_full();
+    if is_small && is_dense { (k / MIN_PART).clamp(1, MAX_PARTS) } else { 1 }
+}
 
 /// An epilogue whose axes each belong to the batch, the rows or the columns.
 pub struct Aligned {
@@ -69,6 +83,8 @@ pub struct Tiled {
     grid: Window,
     groups: [Range<usize>; 3],
     tile: Point,
+    /// The length of a part of `k`.
+    part_length: usize,
     /// Without one, the sums go straight to a dense buffer.
     epilogue: Option<Executable>,
     packing: Option<PackingKey>,
@@ -91,8 +107,12 @@ impl Tiled {
         };
         let is_packed =
             dtype.size() == 4 && rhs.constant && !rhs.access.strides[batch.len()..].contains(&0);
-        let tile = tile_lengths(matmul, &kept, &groups, is_packed);
         let multiplier = Multiplier::new(matmul, inputs, level);
+        let width = match is_packed {
+            true => PACKED_TILE_WIDTH,
+            false => TILE_WIDTH.max(TILE_PANELS * multiplier.width as u64),
+        };
+        let tile = tile_lengths(matmul, &kept, &groups, width, multiplier.width as u64);
         let packing = is_packed.then(|| PackingKey {
             access: rhs.access.clone(),
             lengths: [batch, &[*k, *n][..]].concat(),
@@ -106,6 +126,7 @@ impl Tiled {
         let mut tiled = Tiled {
             matmul: matmul.clone(),
             stored_sizes: [&matmul.lhs, rhs].map(|operand| inputs[operand.input].dtype.size()),
+            part_length: (k.div_ceil(parts(matmul)) as usize).next_multiple_of(multiplier.depth),
             multiplier,
             grid: Window::whole(&kept),
             groups,
@@ -155,41 +176,63 @@ impl Tiled {
         let lease =
             || machine.pool.lease(scratch_bytes as u64 + points * self.matmul.dtype.size() as u64);
 
+        // The first part of `k` is summed into the product, and each other into a copy.
+        let (tiles, parts) = (self.tiles(), (self.matmul.k as usize).div_ceil(self.part_length));
+        let product_bytes =
+            || self.grid.points(0..self.tile.len()) as usize * self.matmul.dtype.size();
+        let copies =
+            (parts > 1).then(|| machine.pool.lease(((parts - 1) * product_bytes()) as u64));
+        let copies = copies.transpose()?;
+        let sums_of = |part: usize| match &copies {
+            Some(copies) if part > 0 => copies.start().wrapping_add((part - 1) * product_bytes()),
+            _ => product.get(),
+        };
+
         let taken = AtomicUsize::new(0);
         let task = |task: usize| {
+            let part = task / tiles;
             let index = match &self.order[..] {
-                [] => task,
+                [] => task % tiles,
                 order => order[taken.fetch_add(1, Ordering::Relaxed)],
             };
-            let strip = |matrix| {
+            let strips = |matrix| {
                 let first = self.distinct_rhs(matrix) * strips_each;
-                Some(&strips.as_ref()?[first + index % strips_each])
+                Some(&strips.as_ref()?[first + index % strips_each..])
             };
             let memory = lease()?;
             let sums = match self.epilogue {
                 Some(_) => memory.start().wrapping_add(scratch_bytes),
-                None => product.get(),
+                None => sums_of(part),
             };
             // SAFETY: the operands are in bounds, and each task has its own tile and memory.
-            unsafe { self.run_tile(machine, arguments, strip, index, sums, memory.start()) }
+            unsafe {
+                self.run_tile(machine, arguments, strips, [index, part], sums, memory.start())
+            }
         };
         if self.grid.points(0..self.tile.len()).saturating_mul(self.matmul.k) < MIN_TILE_WORK {
-            return (0..self.tiles()).try_for_each(task);
+            (0..tiles * parts).try_for_each(task)?;
+        } else {
+            // Stock the pool for every thread now, or a later call that overlaps more tiles would allocate.
+            (0..(tiles * parts).min(machine.threads.count()))
+                .map(|_| lease())
+                .collect::<Result<Vec<_>>>()?;
+            machine.threads.run(tiles * parts, &task)?;
         }
-        // Stock the pool for every thread now, or a later call that overlaps more tiles would allocate.
-        (0..self.tiles().min(machine.threads.count()))
-            .map(|_| lease())
-            .collect::<Result<Vec<_>>>()?;
-        machine.threads.run(self.tiles(), &task)
+        for part in 1..parts {
+            // SAFETY: each part's sums are a whole product.
+            unsafe { self.multiplier.add(product.get(), sums_of(part), product_bytes()) };
+        }
+        Ok(())
     }
 
     /// `sums` has room for the tile if there is an epilogue, and else is the whole product.
+    /// `strips` gives a matrix's packed strips, from the tile's own on.
     unsafe fn run_tile<'a>(
         &self,
         machine: &Machine,
         arguments: &Arguments<'_>,
-        strip: impl Fn(usize) -> Option<&'a PackedStrip>,
-        index: usize,
+        strips: impl Fn(usize) -> Option<&'a [PackedStrip]>,
+        [index, part]: [usize; 2],
         sums: *mut u8,
         scratch: *mut u8,
     ) -> Result<()> {
@@ -206,7 +249,8 @@ impl Tiled {
             let operands = [0, 1].map(|side| self.matrix(arguments, side, matrix));
             // SAFETY: the caller vouches for the operands, the sums and the scratch memory.
             unsafe {
-                let strip = strip(matrix);
+                let strips = strips(matrix).unwrap_or_default();
+                let strip = strips.first();
                 if let Some(strip) = strip.filter(|strip| strip.get().is_none()) {
                     let packed =
                         self.multiplier.pack_all(operands[1], &columns, scratch, &machine.pool)?;
@@ -216,7 +260,9 @@ impl Tiled {
                     operands,
                     rows: rows.clone(),
                     columns: columns.clone(),
+                    depths: part * self.part_length..(part + 1).saturating_mul(self.part_length),
                     packed: strip.and_then(PackedStrip::get),
+                    next_packed: strips.get(1).and_then(PackedStrip::get),
                     sums: sums.add(first * dtype.size()),
                     pitch: width * dtype.size(),
                 };
@@ -272,16 +318,19 @@ impl Tiled {
 }
 
 /// A tile's length along each axis. Within a group it covers consecutive positions.
+/// The widths count bytes.
 fn tile_lengths(
     matmul: &Matmul,
     kept: &[u64],
     groups: &[Range<usize>; 3],
-    is_packed: bool,
+    width: u64,
+    panel_width: u64,
 ) -> Point {
     let Matmul { m, k, n, .. } = *matmul;
     let matrices: u64 = matmul.batch.iter().product();
-    let width = if is_packed { PACKED_TILE_WIDTH } else { TILE_WIDTH };
-    let columns = n.min(width / matmul.dtype.size() as u64);
+    // Strips are about equal, in whole panels.
+    let size = matmul.dtype.size() as u64;
+    let columns = n.div_ceil(n.div_ceil(width / size)).next_multiple_of(panel_width / size).min(n);
     let wanted_pieces = ENOUGH_TILES.div_ceil(matrices.saturating_mul(n.div_ceil(columns)));
     let pieces = m.div_ceil(MAX_TILE_ROWS).max(wanted_pieces.min(m.div_ceil(MIN_TILE_ROWS)));
     let rows = m.div_ceil(pieces).next_multiple_of(ROWS as u64);

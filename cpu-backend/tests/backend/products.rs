@@ -14,6 +14,8 @@ const SHAPES: &[[u64; 4]] = &[
     [41, 16, 30, 18],
     [2, 67, 301, 130],
     [1, 13, 801, 35],
+    [2, 8, 2101, 10],
+    [1, 31, 9, 300],
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -202,6 +204,7 @@ fn operands_may_have_any_strides_and_type() {
             Case { stored: [BF16, F32], ..case(F32, [Dense, Dense]) },
             case(F64, [Reversed, Transposed]),
             case(F64, [Broadcast, Broadcast]),
+            case(F64, [Transposed, Dense]),
             case(I8, [Dense, Transposed]),
             Case { stored: [U8, I8], ..case(I8, [Dense, Dense]) },
             Case { stored: [I8, U8], ..case(I8, [Transposed, Reversed]) },
@@ -304,6 +307,27 @@ fn a_constant_operand_gives_the_same_product_once_packed() {
             );
         }
         assert!(warpweft_cpu::for_tests::is_packed(&loaded.inputs[1]));
+    }
+}
+
+#[test]
+fn constant_bytes_never_saturate() {
+    // The left bytes are large, and the right ones of any size or too small to saturate.
+    for (shape, divisor) in [([1, 20, 800, 150], 1), ([1, 20, 800, 150], 2), ([1, 9, 803, 70], 1)] {
+        let [_, m, k, n] = shape;
+        let case = Case::new(DType::I8, shape, [View::Dense; 2]);
+        let (mut sketch, _) = Case { stored: [DType::U8, DType::I8], ..case }.sketch(&[m * n]);
+        let left = table(m, k, |i, p| 255 - (i * p % 7) as u8);
+        let right = table(k, n, |p, j| (p / 4 * 37 + j * 11 + p % 4) as i8 / divisor);
+        let term =
+            |i, p, j| f64::from(left[i * k as usize + p]) * f64::from(right[p * n as usize + j]);
+        let expected = table(m, n, |i, j| (0..k as usize).map(|p| term(i, p, j)).sum::<f64>());
+        sketch.data = vec![Arc::new(left), Arc::new(right)];
+        sketch.step.matmul.as_mut().unwrap().rhs.constant = true;
+        sketch.store(0);
+        for got in widened::<i32>(&sketch) {
+            assert!(got == expected, "{shape:?}, divided by {divisor}");
+        }
     }
 }
 

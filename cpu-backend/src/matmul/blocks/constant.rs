@@ -1,8 +1,8 @@
 //! The panels that are kept for a constant right operand.
 //!
 //! Floats are kept as the inner loop reads them. Integers are kept as bytes, in the order of their
-//! pairs, and widened a block at a time. If they are small enough that no pair's products can
-//! saturate, they are kept in fours and multiplied as they are.
+//! pairs, and widened a block at a time. With VNNI, or if they are small enough that no pair's
+//! products can saturate, they are kept in fours and multiplied as they are.
 #![allow(unsafe_code, reason = "reads and writes blocks through raw pointers")]
 
 use std::ops::Range;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use warpweft_core::Result;
 
-use super::{Matrix, Multiplier, pieces};
+use super::{Matrix, Multiplier, Tile, pieces};
 use crate::memory::{Lease, Pool};
 
 /// Every block of some columns of a right operand.
@@ -61,11 +61,22 @@ impl Multiplier {
                 }
             }
         }
-        let are_quads = self.takes_quads() && cannot_saturate(memory.values(len / 2));
+        let are_quads =
+            self.takes_quads() && (self.has_vnni || cannot_saturate(memory.values(len / 2)));
         if are_quads {
             pairs_to_quads(memory.values(len / 2), self.panel_columns);
         }
         Ok(Panels { memory, are_quads })
+    }
+
+    /// The memory that is read after block `number` of the tile's kept panels, if there are any.
+    pub(super) fn kept_after(&self, tile: &Tile<'_>, number: usize) -> Option<Range<*const u8>> {
+        let each = self.kept_bytes(tile.columns.len());
+        let is_last = (number + 1) * self.depth >= self.product.k as usize;
+        let (panels, skipped) =
+            if is_last { (tile.next_packed?, 0) } else { (tile.packed?, (number + 1) * each) };
+        let start = panels.memory.start().cast_const().wrapping_add(skipped);
+        Some(start..start.wrapping_add(each))
     }
 
     /// Block `number` of `panels`, ready for the inner loop: in place, or widened into `room`.

@@ -68,7 +68,42 @@ impl Fetcher {
         }
     }
 
+    /// Whether [`Fetcher::columns`] can copy `matrix`, which is then quicker than its rows.
+    pub fn is_by_columns(self, matrix: Matrix) -> bool {
+        let size = self.size as isize;
+        !self.widens && matrix.strides[0] == size && matrix.strides[1] != size
+    }
+
+    /// Copies up to `ROWS` rows of a transposed matrix to `staging`, still transposed.
+    ///
+    /// # Safety
+    /// As for [`Fetcher::rows`], with room for `ROWS`.
+    pub unsafe fn columns<const ROWS: usize>(
+        self,
+        matrix: Matrix,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        staging: *mut u8,
+    ) -> Matrix {
+        let (pitch, bytes) = (ROWS * self.size, rows.len() * self.size);
+        for (at, column) in columns.enumerate() {
+            let (from, to) =
+                (matrix.at(rows.start, column).start, staging.wrapping_add(at * pitch));
+            // SAFETY: the caller vouches for both.
+            unsafe {
+                // A length that is known here needs no call.
+                if bytes == ROWS * size_of::<f32>() {
+                    to.copy_from_nonoverlapping(from, ROWS * size_of::<f32>());
+                } else {
+                    to.copy_from_nonoverlapping(from, bytes);
+                }
+            }
+        }
+        Matrix { start: staging, strides: [self.size as isize, pitch as isize] }
+    }
+
     /// For bytes that are read in place, so their rows must be contiguous.
+    #[cfg(target_arch = "x86_64")]
     pub fn unwidened(self) -> Fetcher {
         Fetcher { size: 1, widens: false, ..self }
     }
@@ -95,8 +130,17 @@ impl Fetcher {
         }
         let (shape, pitch) = ([rows.len(), columns.len()], self.pitch(columns.len()));
         // SAFETY: the caller vouches for both.
-        unsafe { (self.copy)(self.level, &Transfer { source, shape, target: staging, pitch }) };
+        unsafe { self.copy_to(source, shape, staging, pitch) };
         Matrix { start: staging, strides: [pitch as isize, self.size as isize] }
+    }
+
+    /// Copies the first rows and columns of `source` to rows that are `pitch` bytes apart.
+    ///
+    /// # Safety
+    /// They must be readable, and `target` aligned for the elements and with room for them.
+    pub unsafe fn copy_to(self, source: Matrix, shape: [usize; 2], target: *mut u8, pitch: usize) {
+        // SAFETY: the caller vouches for both.
+        unsafe { (self.copy)(self.level, &Transfer { source, shape, target, pitch }) };
     }
 }
 

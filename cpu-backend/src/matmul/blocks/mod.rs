@@ -9,6 +9,10 @@ mod constant;
 mod fetch;
 mod pack;
 mod patch;
+mod rows;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
+mod word;
 
 pub use constant::Panels;
 pub use fetch::Matrix;
@@ -19,15 +23,19 @@ use std::ops::Range;
 use warpweft_core::DType;
 use warpweft_core::kernel::{Binding, Matmul};
 
+use crate::memory::ALIGN;
 use crate::simd::SimdLevel;
 use fetch::Fetcher;
 use pack::{Element, Packing, PanelWidth};
-use patch::Patch;
+use patch::{Ahead, Patch};
 
 /// The most words of `k` that are summed in registers before they are added to the rest.
 const MAX_DEPTH: usize = 384;
 /// The rows that are fetched at a time: whole patches, and whole pairs.
 const FETCHED_ROWS: usize = 24;
+
+/// The rows of a transposed right operand that are copied at a time, so that they stay in L1.
+const TRANSPOSED_ROWS: usize = 64;
 
 /// Whether there is an instruction that multiplies bytes.
 const HAS_QUADS: bool = cfg!(target_arch = "x86_64");
@@ -38,6 +46,7 @@ struct Loops {
     pack: unsafe fn(SimdLevel, &Packing),
     multiply: unsafe fn(SimdLevel, &Patch) -> bool,
     multiply_only: unsafe fn(&Patch, usize, &Terms<'_>),
+    add: unsafe fn(*mut u8, *const u8, usize),
 }
 
 type Terms<'a> = dyn Fn(usize, usize) -> Range<usize> + 'a;
@@ -48,6 +57,7 @@ impl Loops {
             pack: pack::pack::<E>,
             multiply: patch::multiply::<E::Word>,
             multiply_only: patch::multiply_only::<E::Word>,
+            add: patch::add::<E::Word>,
         }
     }
 }
@@ -59,12 +69,14 @@ pub struct Multiplier {
     loops: Loops,
     fetchers: [Fetcher; 2],
     /// The elements in a block of `k`.
-    depth: usize,
+    pub depth: usize,
     /// The bytes in a row of a panel, and the columns of the product that it gives.
-    width: usize,
+    pub width: usize,
     panel_columns: usize,
     /// Whether any part of the product can be skipped.
     pub is_sparse: bool,
+    /// Whether quads of any bytes can be multiplied exactly.
+    has_vnni: bool,
     /// The multiplier for constant panels that turn out to suit quads of bytes.
     quads: Option<Box<Multiplier>>,
 }
@@ -75,8 +87,12 @@ pub struct Tile<'a> {
     pub operands: [Matrix; 2],
     pub rows: Range<usize>,
     pub columns: Range<usize>,
+    /// The part of `k` to sum, which starts on a block.
+    pub depths: Range<usize>,
     /// The result of [`Multiplier::pack_all`] for these columns, if there is one.
     pub packed: Option<&'a Panels>,
+    /// The same for the tile that this thread is likely to take next.
+    pub next_packed: Option<&'a Panels>,
     /// The tile's first sum, and the bytes from row to row.
     pub sums: *mut u8,
     pub pitch: usize,
@@ -110,6 +126,7 @@ impl Multiplier {
         };
         let (k, most) = (product.k as usize, MAX_DEPTH * dtype.real().size() / fetchers[0].size);
         let width = level.run(PanelWidth);
+        #[allow(unused_mut, reason = "only x86-64 has a choice of loops")]
         let mut multiplier = Multiplier {
             product: product.clone(),
             level,
@@ -119,21 +136,32 @@ impl Multiplier {
             width,
             panel_columns: width / dtype.size(),
             is_sparse: product.has_bands() || !product.wanted.is_full(),
+            has_vnni: false,
             quads: None,
         };
-        if HAS_QUADS
-            && [product.lhs.input, product.rhs.input].map(stored) == [DType::U8, DType::I8]
-            && product.lhs.access.strides.last() == Some(&1)
-            && k.is_multiple_of(4)
-            && !multiplier.is_sparse
-        {
-            multiplier.quads = Some(Box::new(Multiplier {
-                loops: Loops { multiply: patch::multiply::<u32>, ..loops },
-                fetchers: fetchers.map(Fetcher::unwidened),
-                ..multiplier.clone()
-            }));
+        #[cfg(target_arch = "x86_64")]
+        if dtype.is_integer() {
+            multiplier.choose_integer_loops(stored(product.lhs.input), stored(product.rhs.input));
         }
         multiplier
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn choose_integer_loops(&mut self, left: DType, right: DType) {
+        let mut of_quads = Loops { multiply: patch::multiply::<u32>, ..self.loops };
+        self.has_vnni = vnni::takes(self.width);
+        if self.has_vnni {
+            self.loops.multiply = vnni::multiply::<false>;
+            of_quads.multiply = vnni::multiply::<true>;
+        }
+        if [left, right] == [DType::U8, DType::I8]
+            && self.product.lhs.access.strides.last() == Some(&1)
+            && self.product.k.is_multiple_of(4)
+            && !self.is_sparse
+        {
+            let fetchers = self.fetchers.map(Fetcher::unwidened);
+            self.quads = Some(Box::new(Multiplier { loops: of_quads, fetchers, ..self.clone() }));
+        }
     }
 
     /// Whether constant panels are kept as quads where their values allow it.
@@ -173,6 +201,15 @@ impl Multiplier {
         (start - start % unit) as usize..end.next_multiple_of(unit).min(self.product.k) as usize
     }
 
+    /// Adds so many `bytes` of the sums over one part of `k` to the `totals`.
+    ///
+    /// # Safety
+    /// Both must be aligned, that long, and apart.
+    pub unsafe fn add(&self, totals: *mut u8, part: *const u8, bytes: usize) {
+        // SAFETY: the caller vouches for both.
+        unsafe { (self.loops.add)(totals, part, bytes) }
+    }
+
     /// Packs `rows`, which are within one block, to their places in that block's `panels`.
     unsafe fn pack(
         &self,
@@ -182,6 +219,11 @@ impl Multiplier {
         panels: *mut u8,
         staging: *mut u8,
     ) {
+        let is_real_float = matches!(self.product.dtype, DType::F32 | DType::F64);
+        if is_real_float && (1..rhs.strides[1].abs()).contains(&rhs.strides[0].abs()) {
+            // SAFETY: the caller vouches for both.
+            return unsafe { self.pack_transposed(rhs, rows, columns, panels) };
+        }
         for rows in pieces(rows, FETCHED_ROWS) {
             // SAFETY: the caller vouches for all three.
             unsafe {
@@ -197,13 +239,43 @@ impl Multiplier {
         }
     }
 
+    /// Packs real floats without staging them, going down a few columns at a time.
+    unsafe fn pack_transposed(
+        &self,
+        rhs: Matrix,
+        rows: Range<usize>,
+        columns: &Range<usize>,
+        panels: *mut u8,
+    ) {
+        let fetcher = self.fetchers[1];
+        let place = |row: usize, column: usize| {
+            let (panel, within) = (column / self.panel_columns, column % self.panel_columns);
+            let in_panel = row % self.depth * self.width + within * fetcher.size;
+            panels.wrapping_add(panel * self.panel_bytes() + in_panel)
+        };
+        let whole = columns.len() - columns.len() % self.panel_columns;
+        // SAFETY: the caller vouches for the operand and the panels.
+        unsafe {
+            if whole < columns.len() {
+                place(rows.start, whole).write_bytes(0, rows.len() * self.width);
+            }
+            for few in pieces(0..columns.len(), self.width.min(ALIGN) / fetcher.size) {
+                for rows in pieces(rows.clone(), TRANSPOSED_ROWS) {
+                    let source = rhs.at(rows.start, columns.start + few.start);
+                    let target = place(rows.start, few.start);
+                    fetcher.copy_to(source, [rows.len(), few.len()], target, self.width);
+                }
+            }
+        }
+    }
+
     /// Writes a tile.
     ///
     /// # Safety
     /// The operands must be readable and the sums writable. `scratch` must be aligned, and
     /// have the [`Multiplier::scratch_bytes`].
     pub unsafe fn multiply(&self, tile: &Tile<'_>, scratch: *mut u8) {
-        let Tile { operands: [lhs, rhs], ref rows, ref columns, .. } = *tile;
+        let Tile { operands: [_, rhs], ref rows, ref columns, .. } = *tile;
         if let Some(quads) =
             self.quads.as_ref().filter(|_| tile.packed.is_some_and(|it| it.are_quads))
         {
@@ -217,7 +289,7 @@ impl Multiplier {
                 unsafe { tile.sums.add(row * tile.pitch).write_bytes(0, bytes) };
             }
         }
-        let needed = self.inner_range(rows, columns);
+        let needed = overlap(&tile.depths, &self.inner_range(rows, columns));
         for number in needed.start / self.depth..needed.end.div_ceil(self.depth) {
             let block = overlap(&needed, &(number * self.depth..(number + 1) * self.depth));
             // SAFETY: the caller vouches for the tile. Scratch holds staged rows, then panels.
@@ -230,89 +302,21 @@ impl Multiplier {
                         room
                     }
                 };
+                // The patches share out the fetching of the next block.
+                let mut later = Ahead { start: panels, step: 0 };
+                if let Some(Range { start, end }) = self.kept_after(tile, number) {
+                    let patches =
+                        rows.len().div_ceil(ROWS) * columns.len().div_ceil(self.panel_columns);
+                    let step =
+                        (end.addr() - start.addr()).div_ceil(patches * self.words(block.len()));
+                    later = Ahead { start, step: step.min(ALIGN / 4) as isize };
+                }
                 for rows in pieces(rows.clone(), FETCHED_ROWS) {
                     let depths = overlap(&block, &self.inner_range(&rows, columns));
                     if !depths.is_empty() {
-                        let left =
-                            self.fetchers[0].rows(lhs, rows.clone(), depths.clone(), scratch);
-                        self.multiply_rows(tile, left, rows, depths, panels);
+                        self.multiply_rows(tile, rows, depths, panels, &mut later, scratch);
                     }
                 }
-            }
-        }
-    }
-
-    /// Adds the terms at `depths`, which are within one block, of the `rows` that start at `left`.
-    unsafe fn multiply_rows(
-        &self,
-        tile: &Tile<'_>,
-        left: Matrix,
-        all_rows: Range<usize>,
-        all_depths: Range<usize>,
-        panels: *const u8,
-    ) {
-        let (size, extent) = (self.product.dtype.size(), self.product.dtype.extent());
-        let refuses_nan = self.product.has_bands() && !self.product.dtype.is_integer();
-        let (block_start, panel_bytes) =
-            (all_depths.start / self.depth * self.depth, self.panel_bytes());
-        for rows in pieces(all_rows.clone(), ROWS) {
-            for (panel, columns) in pieces(tile.columns.clone(), self.panel_columns).enumerate() {
-                let depths = match self.is_sparse {
-                    true => overlap(&all_depths, &self.inner_range(&rows, &columns)),
-                    false => all_depths.clone(),
-                };
-                if depths.is_empty() {
-                    continue;
-                }
-                let in_panel = self.words(depths.start - block_start) * self.width;
-                let in_sums = (rows.start - tile.rows.start) * tile.pitch
-                    + (columns.start - tile.columns.start) * size;
-                let first = left.at(rows.start - all_rows.start, depths.start - all_depths.start);
-                let patch = Patch {
-                    lhs: first.start,
-                    ahead: first.at(ROWS + panel % ROWS, 0).start,
-                    lhs_pitch: left.strides[0],
-                    panel: panels.wrapping_add(panel * panel_bytes + in_panel),
-                    depth: self.words(depths.len()),
-                    sums: tile.sums.wrapping_add(in_sums),
-                    sums_pitch: tile.pitch,
-                    rows: rows.len(),
-                    columns: columns.len() * extent,
-                    is_first: !self.is_sparse && block_start == 0,
-                    refuses_nan,
-                };
-                // SAFETY: the patch is within the fetched rows, the panels and the tile.
-                unsafe {
-                    if !(self.loops.multiply)(self.level, &patch) {
-                        self.multiply_exactly(patch, [rows.clone(), columns], depths);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Redoes a patch that gave NaN, which may be from an infinity times a zero outside a band.
-    #[cold]
-    unsafe fn multiply_exactly(
-        &self,
-        patch: Patch,
-        [rows, columns]: [Range<usize>; 2],
-        depths: Range<usize>,
-    ) {
-        let extent = self.product.dtype.extent();
-        let terms = |row: usize, word: usize| {
-            let (row, column) = (rows.start + row, columns.start + word / extent);
-            let own = overlap(&depths, &self.inner_range(&(row..row + 1), &(column..column + 1)));
-            self.words(own.start - depths.start)..self.words(own.end.saturating_sub(depths.start))
-        };
-        // A range's start and end only grow with the row and the column, so corners bound the rest.
-        let corners = [terms(0, 0), terms(patch.rows - 1, patch.columns - 1)];
-        // SAFETY: the caller vouches for the patch, and the terms are within its depths.
-        unsafe {
-            if corners.iter().all(|terms| *terms == (0..patch.depth)) {
-                (self.loops.multiply)(self.level, &Patch { refuses_nan: false, ..patch });
-            } else {
-                (self.loops.multiply_only)(&patch, self.width, &terms);
             }
         }
     }

@@ -11,12 +11,13 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 use bytemuck::Pod;
 
 use super::fetch::Matrix;
-use super::patch::{Word, panel_width};
+use super::patch::panel_width;
+use super::word::Word;
 use crate::loops::prefetch;
 use crate::simd::{Isa, Real, SimdLevel, Vectorised};
 
 /// The most bytes in a row of a panel.
-const WIDEST: usize = 128;
+const WIDEST: usize = 256;
 
 /// Rows are too short and far apart for the processor to foresee, so it is told this many ahead.
 const ROWS_AHEAD: usize = 8;

@@ -1,93 +1,48 @@
 //! The inner loop: a few rows times one panel, summed in registers.
 #![allow(unsafe_code, reason = "reads and writes blocks through raw pointers")]
 
-use std::array::from_fn;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
+use super::word::{Lanes, Word};
 use crate::loops::prefetch;
-use crate::simd::{Isa, Number, Real, SimdLevel, Vectorised};
+use crate::simd::{Isa, SimdLevel, Vectorised};
 
 /// A browser on x86-64 has too few registers to give for more than 4 × 2 sums.
 pub const ROWS: usize = if cfg!(target_arch = "wasm32") { 4 } else { 6 };
-/// The width of a panel. NEON has more registers, and narrower ones.
-const VECTORS: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
+/// The rows of a second form of the loop, so that no even number of rows is padded.
+pub const FEWER_ROWS: usize = 4;
+
+/// Whether a panel is 4 vectors wide and not 2, as it is where there are 32 registers.
+const fn is_wide<S: Isa>() -> bool {
+    cfg!(target_arch = "aarch64") || size_of::<S::f32s>() == 64
+}
 
 /// The bytes in a row of a panel.
 #[inline(always)]
 pub const fn panel_width<S: Isa>() -> usize {
-    VECTORS * size_of::<S::f32s>()
+    size_of::<S::f32s>() * if is_wide::<S>() { 4 } else { 2 }
 }
 
-/// What the inner loop multiplies, and the type of its sums. An `i32` holds two 16-bit factors.
-pub trait Word: Number {
-    type Vector<S: Isa>: Pod;
-    /// The steps along `k` in a turn of the loop. Without multiply-add, more would spill registers.
-    const UNROLLED: usize = 1;
-
-    fn add_scaled<S: Isa>(simd: S, scale: Self, terms: [Self::Vector<S>; 2]) -> Self::Vector<S>;
-    fn add_vectors<S: Isa>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+/// Memory that a patch brings into cache for a later one. It need not be in any buffer.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    pub start: *const u8,
+    /// The bytes to move on by for each word of depth.
+    pub step: isize,
 }
-
-macro_rules! float_words {
-    ($($float:ty),*) => {$(
-        impl Word for $float {
-            type Vector<S: Isa> = <$float as Real>::Vector<S>;
-            const UNROLLED: usize = if cfg!(target_arch = "wasm32") { 1 } else { 4 };
-
-            #[inline(always)]
-            fn add_scaled<S: Isa>(simd: S, scale: Self, [values, sums]: [Lanes<Self, S>; 2]) -> Lanes<Self, S> {
-                Self::product_plus(simd, [Self::splat(simd, scale), values, sums])
-            }
-            #[inline(always)]
-            fn add_vectors<S: Isa>(simd: S, a: Lanes<Self, S>, b: Lanes<Self, S>) -> Lanes<Self, S> {
-                Self::sum(simd, a, b)
-            }
-        }
-    )*};
-}
-
-float_words!(f32, f64);
-
-impl Word for i32 {
-    type Vector<S: Isa> = S::i32s;
-
-    #[inline(always)]
-    fn add_scaled<S: Isa>(simd: S, scale: i32, [values, sums]: [S::i32s; 2]) -> S::i32s {
-        simd.add_i32s(sums, simd.pair_products(simd.splat_i32s(scale), values))
-    }
-    #[inline(always)]
-    fn add_vectors<S: Isa>(simd: S, a: S::i32s, b: S::i32s) -> S::i32s {
-        simd.add_i32s(a, b)
-    }
-}
-
-/// A `u32` holds four bytes: unsigned on the left, and signed and small on the right.
-impl Word for u32 {
-    type Vector<S: Isa> = S::i32s;
-
-    #[inline(always)]
-    fn add_scaled<S: Isa>(simd: S, scale: u32, [values, sums]: [S::i32s; 2]) -> S::i32s {
-        simd.add_i32s(sums, simd.quad_products(simd.splat_i32s(scale as i32), values))
-    }
-    #[inline(always)]
-    fn add_vectors<S: Isa>(simd: S, a: S::i32s, b: S::i32s) -> S::i32s {
-        simd.add_i32s(a, b)
-    }
-}
-
-type Lanes<W, S> = <W as Word>::Vector<S>;
-type Line<W, S> = [Lanes<W, S>; VECTORS];
 
 /// Up to [`ROWS`] rows of `depth` words, `depth` rows of a panel, and where their product goes.
 /// Pitches are the bytes from row to row.
 pub struct Patch {
     pub lhs: *const u8,
     pub lhs_pitch: isize,
-    /// A row that a later patch will read, to bring into cache.
-    pub ahead: *const u8,
+    /// The bytes from an even word of a row to the next, and from an odd one.
+    pub lhs_steps: [isize; 2],
+    /// Some of the left operand, and some of the right.
+    pub ahead: [Ahead; 2],
     pub panel: *const u8,
     pub depth: usize,
     pub sums: *mut u8,
@@ -125,10 +80,24 @@ pub unsafe fn multiply_only<W: Word>(
         unsafe {
             let left = patch.lhs.offset(row as isize * patch.lhs_pitch).cast::<W>();
             let right = patch.panel.cast::<W>().add(column);
-            let term = |at: usize| (*left.add(at)).times(*right.byte_add(at * width));
+            let [even, odd] = patch.lhs_steps;
+            let place = |at: isize| at / 2 * (even + odd) + at % 2 * even;
+            let term = |at: usize| {
+                (*left.byte_offset(place(at as isize))).times(*right.byte_add(at * width))
+            };
             let total = patch.sums.add(row * patch.sums_pitch).cast::<W>().add(column);
             *total = (*total).plus(terms(row, column).map(term).fold(W::ZERO, W::plus));
         }
+    }
+}
+
+/// # Safety
+/// Both must be aligned, have so many `bytes`, and be apart.
+pub unsafe fn add<W: Word>(totals: *mut u8, sums: *const u8, bytes: usize) {
+    let (totals, sums) = (totals.cast::<W>(), sums.cast::<W>());
+    for at in 0..bytes / size_of::<W>() {
+        // SAFETY: the caller vouches for both.
+        unsafe { *totals.add(at) = (*totals.add(at)).plus(*sums.add(at)) };
     }
 }
 
@@ -140,94 +109,161 @@ impl<W: Word> Vectorised for Multiply<'_, W> {
 
     #[inline(always)]
     fn run<S: Isa>(self, simd: S) -> bool {
-        let patch = self.0;
-        // SAFETY: the caller vouches for the operands.
-        let sums = unsafe { products::<W, S>(simd, patch) };
-        if patch.refuses_nan && may_have_nan::<W, S>(simd, &sums) {
-            return false;
+        // SAFETY: the caller vouches for the patch.
+        unsafe {
+            multiply_with::<W, S>(
+                simd,
+                self.0,
+                W::UNROLLED,
+                #[inline(always)]
+                |scale, terms| W::add_scaled(simd, scale, terms),
+            )
         }
-        if patch.rows == ROWS && patch.columns * size_of::<W>() == panel_width::<S>() {
-            for (row, sums) in sums.into_iter().enumerate() {
-                for (at, mut sum) in sums.into_iter().enumerate() {
-                    // SAFETY: the caller vouches for the sums, and the patch is whole.
-                    unsafe {
-                        let total = patch.sums.add(row * patch.sums_pitch).cast::<Lanes<W, S>>();
-                        if !patch.is_first {
-                            sum = W::add_vectors(simd, total.add(at).read_unaligned(), sum);
-                        }
-                        total.add(at).write_unaligned(sum);
-                    }
-                }
+    }
+}
+
+/// Does as [`multiply`] does, with `unrolled` steps along `k` in a turn of the loop.
+///
+/// # Safety
+/// As for [`multiply`].
+#[inline(always)]
+pub unsafe fn multiply_with<W: Word, S: Isa>(
+    simd: S,
+    patch: &Patch,
+    unrolled: usize,
+    add_scaled: impl Fn(W, [Lanes<W, S>; 2]) -> Lanes<W, S>,
+) -> bool {
+    macro_rules! in_form {
+        ($rows:expr, $vectors:expr) => {
+            // SAFETY: the caller vouches for the patch, which the form covers.
+            unsafe {
+                let sums = products::<W, S, $rows, $vectors>(patch, unrolled, add_scaled);
+                store::<W, S, $rows, $vectors>(simd, patch, sums)
             }
-            return true;
+        };
+    }
+    let is_short = patch.rows <= FEWER_ROWS;
+    if const { is_wide::<S>() } {
+        if patch.columns * size_of::<W>() <= panel_width::<S>() / 2 {
+            in_form!(ROWS, 2)
+        } else if is_short {
+            in_form!(FEWER_ROWS, 4)
+        } else {
+            in_form!(ROWS, 4)
         }
-        // Only this copy is indexed at run time, so the sums stay in registers.
-        let copy = std::hint::black_box(sums);
-        for (row, sums) in copy.iter().enumerate().take(patch.rows) {
-            let totals = patch.sums.wrapping_add(row * patch.sums_pitch).cast::<W>();
-            let sums = &bytemuck::cast_slice::<_, W>(sums)[..patch.columns];
-            for (at, &sum) in sums.iter().enumerate() {
-                // SAFETY: the caller vouches for these rows and columns.
-                unsafe {
-                    *totals.add(at) = if patch.is_first { sum } else { sum.plus(*totals.add(at)) };
-                }
-            }
-        }
-        true
+    } else if const { ROWS > FEWER_ROWS } && is_short {
+        in_form!(FEWER_ROWS, 2)
+    } else {
+        in_form!(ROWS, 2)
     }
 }
 
 /// Rows past the last repeat it.
 #[inline(always)]
-unsafe fn products<W: Word, S: Isa>(simd: S, patch: &Patch) -> [Line<W, S>; ROWS] {
-    let rows: [*const W; ROWS] = from_fn(|row| {
-        prefetch(patch.sums.wrapping_add(row * patch.sums_pitch), panel_width::<S>());
-        patch.lhs.wrapping_offset(row.min(patch.rows - 1) as isize * patch.lhs_pitch).cast()
-    });
-    let mut sums = [Line::<W, S>::zeroed(); ROWS];
-    let mut depth = 0;
-    // SAFETY: the caller vouches for the panel and the rows, to the patch's depth.
-    unsafe {
-        while depth + W::UNROLLED <= patch.depth {
-            prefetch(patch.ahead.cast::<W>().wrapping_add(depth), 1);
-            for step in 0..W::UNROLLED {
-                add_terms::<W, S>(simd, &rows, patch.panel, depth + step, &mut sums);
+#[allow(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
+unsafe fn products<W: Word, S: Isa, const R: usize, const V: usize>(
+    patch: &Patch,
+    unrolled: usize,
+    add_scaled: impl Fn(W, [Lanes<W, S>; 2]) -> Lanes<W, S>,
+) -> [[Lanes<W, S>; V]; R] {
+    let mut rows = [patch.lhs; R];
+    for row in 0..R {
+        prefetch(patch.sums.wrapping_add(row * patch.sums_pitch).cast::<Lanes<W, S>>(), V);
+        rows[row] = patch.lhs.wrapping_offset(row.min(patch.rows - 1) as isize * patch.lhs_pitch);
+    }
+    let mut sums = [[Lanes::<W, S>::zeroed(); V]; R];
+    let (mut panel, mut place, mut ahead) = (patch.panel, 0, patch.ahead);
+    let mut steps = if W::MAY_BE_STRIDED { patch.lhs_steps } else { [size_of::<W>() as isize; 2] };
+    macro_rules! add_step {
+        () => {
+            // SAFETY: the caller vouches for the panel and the rows, to the patch's depth.
+            unsafe {
+                let line = panel.cast::<[Lanes<W, S>; V]>().read_unaligned();
+                for row in 0..R {
+                    let scale = rows[row].offset(place).cast::<W>().read_unaligned();
+                    for at in 0..V {
+                        sums[row][at] = add_scaled(scale, [line[at], sums[row][at]]);
+                    }
+                }
             }
-            depth += W::UNROLLED;
+            panel = panel.wrapping_add(panel_width::<S>());
+            (place, steps) = (place + steps[0], [steps[1], steps[0]]);
+        };
+    }
+    for _ in 0..patch.depth / unrolled {
+        for Ahead { start, step } in &mut ahead {
+            prefetch(*start, 1);
+            *start = start.wrapping_offset(unrolled as isize * *step);
         }
-        for depth in depth..patch.depth {
-            add_terms::<W, S>(simd, &rows, patch.panel, depth, &mut sums);
+        for _ in 0..unrolled {
+            add_step!();
         }
+    }
+    for _ in 0..patch.depth % unrolled {
+        add_step!();
     }
     sums
 }
 
+/// Stores as much of `sums` as the patch has, unless it refuses them.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
-unsafe fn add_terms<W: Word, S: Isa>(
+unsafe fn store<W: Word, S: Isa, const R: usize, const V: usize>(
     simd: S,
-    rows: &[*const W; ROWS],
-    panel: *const u8,
-    depth: usize,
-    sums: &mut [Line<W, S>; ROWS],
-) {
-    // SAFETY: the caller vouches for the panel and the rows at this depth.
-    unsafe {
-        let line = panel.cast::<Line<W, S>>().add(depth).read_unaligned();
-        for row in 0..ROWS {
-            let scale = rows[row].add(depth).read_unaligned();
-            for at in 0..VECTORS {
-                sums[row][at] = W::add_scaled(simd, scale, [line[at], sums[row][at]]);
+    patch: &Patch,
+    sums: [[Lanes<W, S>; V]; R],
+) -> bool {
+    let Patch { sums: first, sums_pitch, rows, columns, is_first, .. } = *patch;
+    if patch.refuses_nan && may_have_nan::<W, S>(simd, sums.as_flattened()) {
+        return false;
+    }
+    let lanes = size_of::<Lanes<W, S>>() / size_of::<W>();
+    let totals = |row: usize| first.wrapping_add(row * sums_pitch).cast::<Lanes<W, S>>();
+    if rows == R && columns == V * lanes {
+        for row in 0..R {
+            for at in 0..V {
+                // SAFETY: the caller vouches for the sums, and the patch is whole.
+                unsafe { put::<W, S>(simd, totals(row).add(at), sums[row][at], is_first) };
             }
         }
+        return true;
+    }
+    // Only this copy is indexed at run time, so the sums stay in registers.
+    let copy = std::hint::black_box(sums);
+    for (row, sums) in copy.iter().enumerate().take(rows) {
+        let (whole, rest) = sums.split_at(columns / lanes);
+        // SAFETY: the caller vouches for these rows and columns.
+        unsafe {
+            for (at, &sum) in whole.iter().enumerate() {
+                put::<W, S>(simd, totals(row).add(at), sum, is_first);
+            }
+            let totals = totals(row).add(whole.len()).cast::<W>();
+            for (at, &sum) in
+                bytemuck::cast_slice::<_, W>(rest)[..columns % lanes].iter().enumerate()
+            {
+                // A volatile write keeps this short loop from becoming a call.
+                let total = totals.add(at);
+                total.write_volatile(if is_first { sum } else { sum.plus(*total) });
+            }
+        }
+    }
+    true
+}
+
+#[inline(always)]
+unsafe fn put<W: Word, S: Isa>(simd: S, total: *mut Lanes<W, S>, sum: Lanes<W, S>, is_first: bool) {
+    // SAFETY: the caller vouches for the total.
+    unsafe {
+        let sum = if is_first { sum } else { W::add_vectors(simd, total.read_unaligned(), sum) };
+        total.write_unaligned(sum);
     }
 }
 
 /// Opposite infinities count too.
 #[inline(always)]
-fn may_have_nan<W: Word, S: Isa>(simd: S, sums: &[Line<W, S>; ROWS]) -> bool {
+fn may_have_nan<W: Word, S: Isa>(simd: S, sums: &[Lanes<W, S>]) -> bool {
     let mut total = Lanes::<W, S>::zeroed();
-    for &sum in sums.as_flattened() {
+    for &sum in sums {
         total = W::add_vectors(simd, total, sum);
     }
     let mut found = false;
