@@ -1,5 +1,5 @@
 //! Deals the matrices of a batch to the threads, or the threads to a large matrix. The
-//! factorisations themselves are in `warpweft-cpu-linalg`.
+//! factorisations themselves are in `warpweft-cpu-linalg`, but for Cholesky's of a real matrix.
 
 use std::sync::Mutex;
 
@@ -9,6 +9,7 @@ use warpweft_core::{DType, ErrorKind, Result, lock};
 use warpweft_cpu_linalg::{C32, C64, F32, F64, OutOfMemory, Routines, Spectrum, Stack, Triangle};
 
 use super::Runnable;
+use crate::simd::SimdLevel;
 use crate::{Machine, failure};
 
 /// About the multiplications in a task of small matrices.
@@ -25,7 +26,12 @@ struct Factorisation<T: 'static> {
     routines: &'static Routines<T>,
 }
 
-pub fn prepare(linalg: &Linalg, call: &Call) -> Result<Box<dyn Runnable>> {
+pub fn prepare(linalg: &Linalg, call: &Call, _level: SimdLevel) -> Result<Box<dyn Runnable>> {
+    // A browser does without a second method, to keep the download small.
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(cholesky) = super::cholesky::prepare(linalg, call, _level) {
+        return Ok(cholesky);
+    }
     let linalg = linalg.clone();
     let is_complex = call.output.len > linalg.batch * linalg.results();
     Ok(match (call.output.dtype, is_complex) {

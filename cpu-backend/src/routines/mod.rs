@@ -1,5 +1,7 @@
 //! The routines, which work on slices and so need no raw pointers of their own.
 
+#[cfg(all(feature = "linalg", not(target_arch = "wasm32")))]
+mod cholesky;
 mod fft;
 mod filter;
 #[cfg(feature = "linalg")]
@@ -48,7 +50,7 @@ impl RoutineStep {
             Routine::Scatter(scatter) => scatter::prepare(scatter, call, level),
             Routine::Fft(fft) => fft::prepare(fft, call, level),
             #[cfg(feature = "linalg")]
-            Routine::Linalg(linalg) => linalg::prepare(linalg, call),
+            Routine::Linalg(linalg) => linalg::prepare(linalg, call, level),
             #[cfg(not(feature = "linalg"))]
             Routine::Linalg(_) => Err(failure("this build has no linear algebra")),
         }?;

@@ -8,6 +8,7 @@ mod functions;
 mod kernels;
 mod layouts;
 mod products;
+mod routines;
 
 use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, Waker};

@@ -1,11 +1,15 @@
 //! The sort and search routines.
 //!
 //! Rows are taken a block at a time. A block's keys become items, which are
-//! sorted by a network or by their digits, and then become keys or positions.
+//! sorted by a network, by partitions or by their digits, and then become keys or positions.
 //! Threads share out the blocks, or work together on a row that is long.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod keys;
 mod network;
+#[cfg(target_arch = "x86_64")]
+mod quick;
 mod radix;
 mod search;
 mod select;
@@ -112,6 +116,10 @@ impl<Key: Bits, Item: Bits> Rows<Key, Item> {
         }
         let spare = &mut spare[..self.length];
         let mut rows = items.chunks_mut(self.length);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = avx512::Avx512::at(self.level) {
+            return rows.try_for_each(|row| quick::sort(simd, workers.threads, row, spare));
+        }
         rows.try_for_each(|row| radix::sort(workers, row, spare, ordered_bits))
     }
 }
