@@ -92,4 +92,5 @@ WORKLOADS = {
     "sort": Workload(1.3, in_both(lambda xp, x: xp.sort(x))),
     "cumsum": Workload(4, in_both(lambda xp, x: xp.cumsum(x))),
     "tiny": Workload(1.5, in_both(tiny), read_back=True),
+    "tiny-lazy": Workload(1.0, in_both(tiny), read_back=True),
 }

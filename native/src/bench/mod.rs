@@ -25,7 +25,7 @@ const MIN_SAMPLES: usize = 3;
 
 #[derive(Args)]
 pub struct Options {
-    /// The workloads to run [default: those up to tiny]
+    /// The workloads to run [default: those up to tiny-lazy]
     #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(all().map(|(name, _)| name)))]
     names: Vec<String>,
     /// How long to keep timing each workload

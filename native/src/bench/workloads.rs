@@ -9,7 +9,7 @@ use warpweft::{Complex, Tensor, keep, s, stats, value_and_grad};
 use super::instance::{Call, Instance, Workload};
 use super::variant::Variant;
 
-pub const WORKLOADS: [Workload; 15] = [
+pub const WORKLOADS: [Workload; 16] = [
     ("black-scholes", black_scholes),
     ("softmax", softmax),
     ("n-body", n_body),
@@ -24,7 +24,8 @@ pub const WORKLOADS: [Workload; 15] = [
     ("fft", fft),
     ("sort", sort),
     ("cumsum", cumsum),
-    ("tiny", tiny),
+    ("tiny", |variant| tiny(variant, true)),
+    ("tiny-lazy", |variant| tiny(variant, false)),
 ];
 
 fn black_scholes(variant: Variant) -> Instance {
@@ -257,16 +258,21 @@ fn cumsum(variant: Variant) -> Instance {
     }
 }
 
-fn tiny(variant: Variant) -> Instance {
+/// Its time is all overhead, so it is timed with `compile` and without.
+fn tiny(variant: Variant, is_compiled: bool) -> Instance {
     let length = variant.scaled(64, 1);
     let [(a, lhs), (b, rhs)] = [1, 2].map(|seed| variant.input(seed, &[length], -1.0..1.0));
+    let total = |[a, b]: [Tensor; 2]| vec![(a * b + 1.0).tanh().sum(..)];
+    let Call { inputs, build } =
+        if is_compiled { Call::compiled([a, b], total) } else { Call::lazy([a, b], total) };
+    let read_back = move || {
+        let outputs = build()?;
+        let total = &outputs[0];
+        black_box(if variant.double { total.item()? } else { f64::from(total.item::<f32>()?) });
+        Ok(outputs)
+    };
     Instance {
-        call: Call::lazy([a, b], move |[a, b]| {
-            let total = (a * b + 1.0).tanh().sum(..);
-            let read =
-                if variant.double { total.item() } else { total.item::<f32>().map(f64::from) };
-            vec![black_box(read).map_or_else(Tensor::from, |_| total)]
-        }),
+        call: Call { inputs, build: Box::new(read_back) },
         expected: Box::new(move |_, _| {
             lhs.iter().zip(&rhs).map(|(a, b)| (a * b + 1.0).tanh()).sum()
         }),

@@ -219,7 +219,7 @@ fn bench_reports_the_workloads_asked_for() {
 #[test]
 fn bench_finds_every_variant_and_program_right() {
     let names = "black-scholes softmax n-body heat glm sgemm lower-dense cgemm cholesky fft sort \
-                 cumsum tiny k-means life cosine standardise rolling-mean";
+                 cumsum tiny tiny-lazy k-means life cosine standardise rolling-mean";
     for flags in ["--odd --f64", "--transposed"] {
         let report = Folder::new().json(&format!("bench {names} --time 0 --scale 0.01 {flags}"));
         assert_eq!(report["results"].as_array().unwrap().len(), names.split_whitespace().count());
