@@ -81,6 +81,8 @@ pub struct Budget {
     pub instructions: usize,
     /// A value between steps that is over twice this size is made in slabs of it, if it can be.
     pub slab_bytes: u64,
+    /// What a thread's own cache holds of a matrix that is read twice, if threads have one.
+    pub strand_bytes: Option<u64>,
 }
 
 /// What a backend is and what it can take.
@@ -172,6 +174,12 @@ pub trait Backend: Any + Shareable {
     /// Enqueues a batch. It never runs the caller's own code while it waits,
     /// as a rayon worker would by stealing: that code might wait for this batch.
     fn dispatch(&self, batch: &Batch<'_>) -> Result<()>;
+
+    /// [`Backend::dispatch`] for a batch of fused steps that cannot fault, in strands of `length`.
+    /// No strand touches what another writes, so they may run at the same time.
+    fn dispatch_strands(&self, batch: &Batch<'_>, _length: usize) -> Result<()> {
+        self.dispatch(batch)
+    }
 
     /// The first `bytes` of a buffer, after all the work enqueued so far.
     fn read(&self, buffer: &Buffer, bytes: u64) -> Pending<HostData>;

@@ -75,7 +75,7 @@ impl FusedStep {
         }
         let faults = FaultLog::default();
         // SAFETY: each buffer holds its binding, which holds every access. The runtime
-        // gives the outputs to this launch alone. A kernel without a matmul reads no product.
+        // gives what it stores to this launch alone. A kernel without a matmul reads no product.
         unsafe {
             let arguments = Arguments::new(&buffers, batch.scalars, &faults);
             match work {

@@ -76,6 +76,7 @@ impl CpuBackend {
                 instructions: 512,
                 // A slab and the next step's stay in the last cache, yet are work for many threads.
                 slab_bytes: 4 << 20,
+                strand_bytes: Some(512 << 10),
             },
         };
         let machine = Machine { threads, pool: Arc::default() };
@@ -141,6 +142,17 @@ impl Backend for CpuBackend {
         } else {
             run()
         }
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn dispatch_strands(&self, batch: &Batch<'_>, length: usize) -> Result<()> {
+        // The threads are taken, so each step keeps to the one that runs its strand.
+        self.machine.threads.run(batch.launches.len() / length, &|strand| {
+            self.dispatch(&Batch {
+                launches: &batch.launches[strand * length..][..length],
+                ..*batch
+            })
+        })
     }
 
     fn read(&self, buffer: &Buffer, _bytes: u64) -> Pending<HostData> {

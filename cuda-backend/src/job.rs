@@ -10,8 +10,13 @@ use crate::kernel;
 use crate::product::{self, Product};
 
 /// The size of kernel that fits. A launch takes 4,096 bytes of arguments in all.
-pub const BUDGET: Budget =
-    Budget { bindings: 32, parameter_bytes: 3072, instructions: 192, slab_bytes: 1 << 29 };
+pub const BUDGET: Budget = Budget {
+    bindings: 32,
+    parameter_bytes: 3072,
+    instructions: 192,
+    slab_bytes: 1 << 29,
+    strand_bytes: None,
+};
 
 /// One of a step's buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -92,6 +92,7 @@ impl Target {
             instructions: 192,
             // Small slabs would leave a GPU idle, so only what hardly fits is cut.
             slab_bytes: self.binding_bytes.min(1 << 30) / 2,
+            strand_bytes: None,
         }
     }
 }

@@ -55,4 +55,5 @@ mod sort;
 mod sparse;
 mod special;
 mod stats;
+mod strands;
 mod sweeps;

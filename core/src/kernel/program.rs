@@ -191,6 +191,22 @@ impl Instr {
         };
         ids.into_iter().take(count)
     }
+
+    /// The same instruction on other values.
+    pub(crate) fn with_operands(mut self, other: impl Fn(ValueId) -> ValueId) -> Instr {
+        use Instr::*;
+        match &mut self {
+            Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product { .. } => {}
+            Unary(_, a) | Cast(a) | Narrow(_, a) | Bitcast { value: a, .. } | Reduce(_, a) => {
+                *a = other(*a);
+            }
+            Binary(_, a, b) | Gather { index: a, site: b, .. } => (*a, *b) = (other(*a), other(*b)),
+            Select { condition: a, on_true: b, on_false: c } => {
+                (*a, *b, *c) = (other(*a), other(*b), other(*c));
+            }
+        }
+        self
+    }
 }
 
 impl Program {

@@ -85,12 +85,7 @@ pub(super) fn lower(analysis: &Analysis, group: &Group) -> Task {
         inputs: bindings(&lowering.inputs),
         outputs: bindings(&writes),
     };
-    Task {
-        step: Fused { matmul, kernel }.into(),
-        reads: lowering.inputs,
-        writes,
-        may_overwrite: Vec::new(),
-    }
+    Task::new(Fused { matmul, kernel }.into(), lowering.inputs, writes)
 }
 
 fn call(analysis: &Analysis, id: EntryId, routine: &Routine) -> Task {
@@ -100,7 +95,7 @@ fn call(analysis: &Analysis, id: EntryId, routine: &Routine) -> Task {
         inputs: reads.iter().map(|&operand| binding(&analysis.entries[operand])).collect(),
         output: binding(&analysis.entries[id]),
     };
-    Task { step: Step::Routine(call), reads, writes: vec![id], may_overwrite: Vec::new() }
+    Task::new(Step::Routine(call), reads, vec![id])
 }
 
 /// Where `item` is in `list`, to which it is added if need be.

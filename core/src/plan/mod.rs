@@ -2,7 +2,8 @@
 //!
 //! `analyse` shares common subexpressions and estimates costs, `fuse` decides
 //! which kernel computes each value, and `lower` writes the kernels out. `slabs`
-//! then cuts up the steps around a huge value.
+//! then cuts up the steps around a huge value, and `strands` those that read a
+//! large matrix twice.
 //!
 //! A plan is plain data and holds no device handle, so tests can print and
 //! compare it. Shapes were checked when each node was built.
@@ -12,7 +13,10 @@ mod fuse;
 mod grid;
 mod group;
 mod lower;
+mod partial;
+mod shares;
 mod slabs;
+mod strands;
 #[cfg(test)]
 mod tests;
 
@@ -49,10 +53,20 @@ pub struct Task {
     /// A buffer for each of the kernel's inputs.
     pub reads: Vec<BufferId>,
     /// A buffer for each of its outputs. Several tasks may write one buffer: the
-    /// pieces of a concatenation do, and the slabs of a step.
+    /// pieces of a concatenation do, and the slabs or strands of a step.
     pub writes: Vec<BufferId>,
     /// Those of `reads` that the output may take the place of.
     pub may_overwrite: Vec<BufferId>,
+    /// Its strand's number, in a run of tasks that [`Backend::dispatch_strands`] takes.
+    ///
+    /// [`Backend::dispatch_strands`]: crate::backend::Backend::dispatch_strands
+    pub strand: Option<u64>,
+}
+
+impl Task {
+    fn new(step: Step, reads: Vec<BufferId>, writes: Vec<BufferId>) -> Task {
+        Task { step, reads, writes, may_overwrite: Vec::new(), strand: None }
+    }
 }
 
 /// A buffer's contents and lifetime.
@@ -83,7 +97,9 @@ impl Plan {
             let mut oversized =
                 groups.iter().zip(&kernels).filter(|(_, k)| !fits(&k.step, budget)).peekable();
             if attempt == 4 || oversized.peek().is_none() {
-                return Plan::assemble(&analysis, slabs::cut(&analysis, kernels, budget));
+                let tasks = slabs::cut(&analysis, kernels, budget);
+                let tasks = strands::cut(tasks, budget, analysis.entries.len());
+                return Plan::assemble(&analysis, tasks);
             }
             for (group, _) in oversized {
                 // Cutting after the reductions stores one value a row, where a cut
@@ -108,10 +124,10 @@ impl Plan {
         for (position, task) in tasks.iter_mut().enumerate() {
             let bindings = task.step.inputs().iter().chain(task.step.outputs());
             for (id, &binding) in task.reads.iter_mut().chain(&mut task.writes).zip(bindings) {
-                let entry = &analysis.entries[*id];
+                let op = analysis.entries.get(*id).map(|entry| &entry.op);
                 *id = *ids.entry(*id).or_insert_with(|| {
                     let input =
-                        if let Op::Input { index, .. } = entry.op { Some(index) } else { None };
+                        if let Some(&Op::Input { index, .. }) = op { Some(index) } else { None };
                     buffers.push(BufferInfo { binding, input, last_use: None });
                     buffers.len() - 1
                 });

@@ -6,8 +6,13 @@ use super::*;
 use crate::graph::{Node, Snapshot};
 use crate::{BinaryOp, DType, Number, ReduceOp, Shape, UnaryOp};
 
-const TIGHT: Budget =
-    Budget { bindings: 6, parameter_bytes: 2048, instructions: 40, slab_bytes: 1 << 20 };
+const TIGHT: Budget = Budget {
+    bindings: 6,
+    parameter_bytes: 2048,
+    instructions: 40,
+    slab_bytes: 1 << 20,
+    strand_bytes: None,
+};
 
 fn data() -> Node {
     Node::data(Arc::new(vec![0.0f32; 8]), Shape::new(&[8]).unwrap(), DType::F32)

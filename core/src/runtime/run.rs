@@ -247,9 +247,13 @@ impl<'a> Run<'a> {
 
     fn dispatch(&mut self, segment: &'a Segment, scalars: &[u64]) -> Result<()> {
         let (mut bound, mut start) = (SmallVec::new(), segment.tasks.start);
+        let tasks = &self.executable.plan.tasks;
+        let is_in_strand = |position: usize| tasks[position].strand.is_some();
         for position in segment.tasks.clone() {
             self.bind(position, &segment.backend, &mut bound)?;
-            if position + 1 == segment.tasks.end || self.holds_too_much() {
+            let is_full = !is_in_strand(position) && self.holds_too_much();
+            let is_last = position + 1 == segment.tasks.end;
+            if is_last || is_full || is_in_strand(position) != is_in_strand(position + 1) {
                 self.submit(segment, start..position + 1, &bound, scalars)?;
                 self.free.drain(..).for_each(|slot| self.slots[slot].buffer = None);
                 (bound, start) = (SmallVec::new(), position + 1);
@@ -283,7 +287,11 @@ impl<'a> Run<'a> {
         if let Some(origin) = super::watch::timing::origin() {
             return super::watch::timing::dispatch(self.executable, tasks.start, &batch, origin);
         }
-        segment.backend.dispatch(&batch)
+        let tasks = self.executable.plan.tasks[tasks].iter();
+        match tasks.take_while(|task| task.strand == Some(0)).count() {
+            0 => segment.backend.dispatch(&batch),
+            length => segment.backend.dispatch_strands(&batch, length),
+        }
     }
 
     fn copies_of(&self, id: BufferId) -> Copies {
