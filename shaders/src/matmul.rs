@@ -12,6 +12,7 @@ use crate::{Dispatch, Job, Target, WORKGROUP, convolution, reduction, support};
 const TILES: &str = include_wgsl!("../wgsl/matmul/tiles.wgsl");
 const PANELS: &str = include_wgsl!("../wgsl/matmul/panels.wgsl");
 const UNSHARED: &str = include_wgsl!("../wgsl/matmul/unshared.wgsl");
+const SWAPPED: &str = include_wgsl!("../wgsl/matmul/swapped.wgsl");
 const OPERANDS: &str = include_wgsl!("../wgsl/matmul/operands.wgsl");
 const DENSE: &str = include_wgsl!("../wgsl/matmul/dense.wgsl");
 const BANDS: &str = include_wgsl!("../wgsl/matmul/bands.wgsl");
@@ -176,7 +177,11 @@ pub fn tiled(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job
         ]);
         dispatches.push(Dispatch::new(groups, emitter.parameters.words())?);
     }
-    let (kind, sums) = if is_unshared { ("unshared tiles", UNSHARED) } else { ("tiles", PANELS) };
+    let (kind, sums) = match is_unshared {
+        true if large && target.subgroups => ("swapped tiles", SWAPPED),
+        true => ("unshared tiles", UNSHARED),
+        false => ("tiles", PANELS),
+    };
     let title = format!("Matrix product in {kind} of {side} by {side}, then its epilogue.");
     Ok(emitter.finish(&title, &(operands + structure + sums + TILES), Some(scratch), dispatches))
 }

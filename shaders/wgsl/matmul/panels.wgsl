@@ -46,6 +46,10 @@ fn fetch_rhs(lines: RhsLines, k: u32, end: u32) -> vec4<Number> {
     return read_rhs(lines, k);
 }
 
+fn arranged(in_group: u32) -> u32 {
+    return in_group;
+}
+
 fn tile_sums(local: u32, batch: u32, origins: vec2<u32>, first_row: u32, first_column: u32, start: u32, end: u32) -> Blocks {
     let lhs = plan_feed(local, params.lhs_along_k, first_row, 1u, params.m, origins.x, params.lhs_stride);
     let rhs = plan_feed(local, params.rhs_along_k, first_column, EXTENT, params.n, origins.y, params.rhs_stride);

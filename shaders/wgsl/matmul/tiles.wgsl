@@ -2,10 +2,10 @@
 //
 // Needs:    Number, the real type to add in; EXTENT, the parts of an element;
 //           HALVES, 1 or 2; operands.wgsl or convolution/operands.wgsl;
-//           dense.wgsl or bands.wgsl; panels.wgsl or unshared.wgsl; batch_origins,
-//           which gives a batch's first position in each operand; finish, which
-//           takes each result's parts with its row-major index; partials, an
-//           array<Number>.
+//           dense.wgsl or bands.wgsl; panels.wgsl, unshared.wgsl or swapped.wgsl;
+//           batch_origins, which gives a batch's first position in each operand;
+//           finish, which takes each result's parts with its row-major index;
+//           partials, an array<Number>.
 // Layout:   operands are read in place, with any strides. A complex product is
 //           a real one with twice the columns and twice the depth: k counts the
 //           parts along a row of the left operand.
@@ -54,8 +54,9 @@ fn blocks_of(top_left: Block, top_right: Block, bottom_left: Block, bottom_right
 fn main(
     @builtin(workgroup_id) id: vec3<u32>,
     @builtin(num_workgroups) groups: vec3<u32>,
-    @builtin(local_invocation_index) local: u32,
+    @builtin(local_invocation_index) in_group: u32,
 ) {
+    let local = arranged(in_group);
     let group = id.y * groups.x + id.x;
     if group >= params.groups {
         return;

@@ -3,6 +3,10 @@
 //
 // Needs:    operands.wgsl.
 
+fn arranged(in_group: u32) -> u32 {
+    return in_group;
+}
+
 fn tile_sums(local: u32, batch: u32, origins: vec2<u32>, first_row: u32, first_column: u32, start: u32, end: u32) -> Blocks {
     let rows = lines_from(first_row + (local >> 4u), 1u);
     let columns = lines_from(first_column + (local & 15u), EXTENT);

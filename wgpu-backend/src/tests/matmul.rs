@@ -136,7 +136,13 @@ impl Case {
         let batch = self.batch.to_vec();
         sketch.step.matmul =
             Some(Matmul { dtype, batch, m, k, n, lhs, rhs, convolution: None, wanted });
-        for mut outputs in sketch.run() {
+        let shader = validated(&sketch.step);
+        let title = shader.source().lines().next().unwrap().to_owned();
+        let mut runs = sketch.run();
+        if title.contains("tiles of 128") {
+            runs.extend(sketch.run_without_subgroups());
+        }
+        for mut outputs in runs {
             for (at, got) in outputs[0].iter_mut().enumerate() {
                 let element = (at / extent) as u64;
                 if !wanted.contains(element / n % m, element % n) {
@@ -150,8 +156,7 @@ impl Case {
             }
             assert_same(&format!("{self:?}"), wide, &outputs[0], &expected);
         }
-        let shader = validated(&sketch.step);
-        (shader.source().lines().next().unwrap().to_owned(), shader.dispatches.len())
+        (title, shader.dispatches.len())
     }
 }
 

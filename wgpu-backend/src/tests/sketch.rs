@@ -35,6 +35,13 @@ pub fn open(baseline: bool) -> Option<WgpuBackend> {
 static BACKENDS: LazyLock<Vec<WgpuBackend>> =
     LazyLock::new(|| [true, false].into_iter().filter_map(open).collect());
 
+/// The adapter as a browser offers it.
+static WITHOUT_SUBGROUPS: LazyLock<Option<WgpuBackend>> = LazyLock::new(|| {
+    let mut backend = open(false)?;
+    backend.target.subgroups = false;
+    Some(backend)
+});
+
 /// Generates a step's shader and validates it, with no capabilities unless it has f64.
 pub fn validated(step: &Fused) -> Job {
     let step = &step.clone().into();
@@ -192,6 +199,12 @@ impl Sketch {
             self.run_on(backend, &*backend.prepare(&self.step.clone().into()).unwrap()).unwrap()
         })
         .collect()
+    }
+
+    /// The outputs from the forms that suit the adapter, but for those with subgroups.
+    pub fn run_without_subgroups(&self) -> Option<Vec<Vec<u64>>> {
+        let backend = WITHOUT_SUBGROUPS.as_ref()?;
+        Some(self.run_on(backend, &*backend.prepare(&self.step.clone().into()).unwrap()).unwrap())
     }
 
     /// Fails unless the outputs are these on every device.
