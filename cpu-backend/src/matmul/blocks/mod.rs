@@ -195,6 +195,9 @@ impl Multiplier {
 
     /// The part of `k` that these results need. It parts no pair of integers.
     pub fn inner_range(&self, rows: &Range<usize>, columns: &Range<usize>) -> Range<usize> {
+        if !self.is_sparse {
+            return 0..self.product.k as usize;
+        }
         let wide = |range: &Range<usize>| range.start as u64..range.end as u64;
         let Range { start, end } = self.product.inner_range(wide(rows), wide(columns));
         let unit = if self.product.dtype.is_integer() { 2 } else { 1 };

@@ -8,7 +8,7 @@
 use std::marker::PhantomData;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::fetch::Matrix;
 use super::patch::panel_width;
@@ -18,6 +18,8 @@ use crate::simd::{Isa, Real, SimdLevel, Vectorised};
 
 /// The most bytes in a row of a panel.
 const WIDEST: usize = 256;
+/// Stands in for the missing row of a pair.
+static ZEROS: [u64; WIDEST / 8] = [0; _];
 
 /// Rows are too short and far apart for the processor to foresee, so it is told this many ahead.
 const ROWS_AHEAD: usize = 8;
@@ -39,7 +41,7 @@ pub trait Element: Pod {
     /// How many rows of the matrix are packed together, and into how many of the panel.
     const ROWS: [usize; 2];
 
-    /// Fills those rows of a panel from the same columns of one row, or of two.
+    /// Fills those rows of a panel, or their start, from the same columns of one row, or of two.
     fn pack(rows: [&[Self]; 2], conjugate: [bool; 2], target: &mut [Self::Word]);
 }
 
@@ -51,7 +53,7 @@ macro_rules! float_elements {
 
             #[inline(always)]
             fn pack([row, _]: [&[Self]; 2], _: [bool; 2], target: &mut [Self]) {
-                target.copy_from_slice(row);
+                target[..row.len()].copy_from_slice(row);
             }
         }
     )*};
@@ -66,7 +68,8 @@ impl<R: Real + Word> Element for [R; 2] {
     #[inline(always)]
     fn pack([row, _]: [&[Self]; 2], conjugate: [bool; 2], target: &mut [R]) {
         let [left, right] = conjugate.map(|is| if is { -R::ONE } else { R::ONE });
-        let (for_real, for_imaginary) = bytemuck::cast_slice_mut(target).split_at_mut(row.len());
+        let pairs: &mut [Self] = bytemuck::cast_slice_mut(target);
+        let (for_real, for_imaginary) = pairs.split_at_mut(pairs.len() / 2);
         for ((&[c, d], upper), lower) in row.iter().zip(for_real).zip(for_imaginary) {
             (*upper, *lower) = ([c, d * right], [d * -(left * right), c * left]);
         }
@@ -133,12 +136,12 @@ impl<E: Element> Vectorised for Pack<'_, E> {
                     E::pack([piece(0), piece(1)], conjugate, target(panel));
                 }
                 for panel in whole..columns.div_ceil(width) {
-                    let mut padded = [[0u64; WIDEST / 8]; 2];
                     let count = width.min(columns - panel * width);
-                    for at in 0..if has_second { taken } else { 1 } {
-                        lines[at].add(panel * width).copy_to(padded[at].as_mut_ptr().cast(), count);
-                    }
-                    let piece = |at: usize| &bytemuck::cast_slice(&padded[at])[..width];
+                    let piece = |at: usize| match at == 0 || has_second {
+                        true => from_raw_parts(lines[at].add(panel * width), count),
+                        false => &bytemuck::cast_slice(&ZEROS)[..count],
+                    };
+                    target(panel).fill(Zeroable::zeroed());
                     E::pack([piece(0), piece(1)], conjugate, target(panel));
                 }
             }

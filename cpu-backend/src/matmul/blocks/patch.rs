@@ -144,7 +144,10 @@ pub unsafe fn multiply_with<W: Word, S: Isa>(
     }
     let is_short = patch.rows <= FEWER_ROWS;
     if const { is_wide::<S>() } {
-        if patch.columns * size_of::<W>() <= panel_width::<S>() / 2 {
+        let bytes = patch.columns * size_of::<W>();
+        if bytes <= panel_width::<S>() / 4 {
+            in_form!(ROWS, 1)
+        } else if bytes <= panel_width::<S>() / 2 {
             in_form!(ROWS, 2)
         } else if is_short {
             in_form!(FEWER_ROWS, 4)
@@ -188,6 +191,9 @@ unsafe fn products<W: Word, S: Isa, const R: usize, const V: usize>(
             }
             panel = panel.wrapping_add(panel_width::<S>());
             (place, steps) = (place + steps[0], [steps[1], steps[0]]);
+            if W::MAY_BE_STRIDED {
+                place = opaque(place);
+            }
         };
     }
     for _ in 0..patch.depth / unrolled {
@@ -203,6 +209,18 @@ unsafe fn products<W: Word, S: Isa, const R: usize, const V: usize>(
         add_step!();
     }
     sums
+}
+
+/// Hides an offset from the optimiser, which would else keep a pointer for each row and each
+/// unrolled step, and run out of registers.
+#[inline(always)]
+fn opaque(#[allow(unused_mut, reason = "for other processors")] mut offset: isize) -> isize {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) offset, options(pure, nomem, nostack, preserves_flags));
+    }
+    offset
 }
 
 /// Stores as much of `sums` as the patch has, unless it refuses them.
