@@ -181,7 +181,7 @@ impl Assembly<'_> {
         };
         let (operands, detail): (SmallVec<[SlotId; 4]>, _) = match &first.work {
             Work::Arithmetic(_) => {
-                let streams = self.streams && form == self.whole_tile;
+                let streams = self.streams && form == self.whole_tile && element_size > 1;
                 let links = chains::links(run, self.places, &self.reads, streams);
                 (links.iter().map(|link| link.operand).collect(), Detail::Chain(links))
             }

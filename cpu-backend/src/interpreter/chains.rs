@@ -1,4 +1,4 @@
-//! Turns a run of float arithmetic into the links of a chain.
+//! Turns a run of arithmetic, on floats or on bytes, into the links of a chain.
 
 use super::lower::{Home, Node, Place, Work};
 use crate::loops::SlotId;

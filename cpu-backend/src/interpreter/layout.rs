@@ -178,6 +178,10 @@ impl Layout {
             _ if is_across && !(is_whole || self.is_transposing || self.has_overlapping_lines) => {
                 MAX_ROW_LANES as u64
             }
+            // Sliding windows that are folded in place touch little more than one line.
+            _ if is_across && footprint.touched == 0 && !self.is_transposing => {
+                MAX_ROW_LANES as u64
+            }
             _ if is_across => (points / least_lines).clamp(STRIP, MAX_ROW_LANES as u64),
             _ => (points / least_lines).max(STRIP),
         };
@@ -218,9 +222,13 @@ impl Layout {
             }
         };
         let values = kernel.program.values.len() as u64;
+        let in_lines = kernel.program.values.iter().filter(|value| match value.instr {
+            Instr::Reduce(..) => true,
+            _ => !self.reduces() || value.level == Level::Element,
+        });
         // What does not fill a vector is computed a lane at a time, or else twice over.
-        let line_cost =
-            values * if lanes < 8 { 4 + 2 * lanes } else { 2 + u64::from(lanes % 8 > 0) };
+        let line_cost = in_lines.count() as u64
+            * if lanes < 8 { 4 + 2 * lanes } else { 2 + u64::from(lanes % 8 > 0) };
         let fold_cost = |value: &warpweft_core::kernel::Value| match value.instr {
             Instr::Reduce(op, _) if !self.reduces_across() => {
                 if op.is_position() {

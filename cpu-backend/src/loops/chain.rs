@@ -18,7 +18,7 @@ use warpweft_core::kernel::Register;
 use super::{Call, Detail, LoopFn, SlotId, prefetch};
 use crate::memory::ALIGN;
 use crate::simd::memory::{CAN_STREAM, stream};
-use crate::simd::{Isa, Loop, Real, SimdLevel};
+use crate::simd::{Isa, Loop, Real, SimdLevel, with_half_vectors};
 
 /// The most links in a chain.
 pub const MAX_LINKS: usize = 96;
@@ -61,6 +61,15 @@ pub enum Action {
     Sqrt,
     Neg,
     Abs,
+    /// This and the next seven are for [bytes](super::bytes) only.
+    And,
+    Or,
+    Xor,
+    Equal,
+    Less,
+    Greater,
+    AtMost,
+    AtLeast,
     Store,
     /// A store that may bypass the caches. Nothing in the kernel may read it, and a
     /// chain has at most one.
@@ -91,6 +100,8 @@ impl Action {
         match self {
             Action::Sub => Action::SubFrom,
             Action::Div => Action::DivInto,
+            Action::Less => Action::Greater,
+            Action::AtMost => Action::AtLeast,
             other => other,
         }
     }
@@ -137,6 +148,13 @@ impl<T: Real> Loop for Chain<T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(simd: S, call: &Call<'_>) {
         let Detail::Chain(links) = call.detail else { return };
+        let (lanes, width) = (call.lanes, T::width::<S>());
+        if lanes < width
+            && let Some(narrower) = with_half_vectors::<Self, S>()
+        {
+            // SAFETY: the caller's promise.
+            return unsafe { narrower(call) };
+        }
         let steps = &mut [MaybeUninit::uninit(); MAX_LINKS][..links.len()];
         let mut streamed = None;
         for (step, &Link { action, operand }) in steps.iter_mut().zip(links) {
@@ -150,7 +168,6 @@ impl<T: Real> Loop for Chain<T> {
         let streamed = streamed.copied();
         // SAFETY: each has just been written.
         let steps = unsafe { steps.assume_init_ref() };
-        let (lanes, width) = (call.lanes, T::width::<S>());
         let is_aligned = streamed.is_some_and(|output| {
             let line_bytes = if call.lines > 1 { output.line_bytes as usize } else { 0 };
             (output.start.addr() | line_bytes | (lanes * size_of::<T>())).is_multiple_of(ALIGN)
@@ -317,6 +334,7 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
             Action::Abs => each!(|v| T::magnitude(simd, v)),
             Action::Prefetch => (0..LINES).for_each(|line| prefetch(vector_of(step, line, 0), N)),
             Action::Stream if CAN_STREAM && N > 1 && place.is_streamed => {
+                let step = &{ *step };
                 for (line, values) in running.iter().enumerate() {
                     for (i, &value) in values.iter().enumerate() {
                         // SAFETY: a streamed region is aligned, and the frame ends the streams.
@@ -325,6 +343,8 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
                 }
             }
             Action::Store | Action::Stream => {
+                // The compiler cannot tell that the stores leave the original alone.
+                let step = &{ *step };
                 for (line, values) in running.iter().enumerate() {
                     for (i, &value) in values.iter().enumerate() {
                         // SAFETY: the output is contiguous over each line of the strip.
@@ -332,6 +352,7 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
                     }
                 }
             }
+            _ => unreachable!("only bytes have this action"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The loop for each unary and binary primitive and register type.
 //!
-//! Float arithmetic is in [`chain`](super::chain), and the vectorised
-//! transcendentals are in [`function`](super::function).
+//! Float arithmetic is in [`chain`](super::chain), logic on booleans in [`bytes`](super::bytes),
+//! and the vectorised transcendentals are in [`function`](super::function).
 
 use warpweft_core::kernel::Register;
 use warpweft_core::{BinaryOp, UnaryOp};
@@ -86,9 +86,9 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
         (BinaryOp::Max, _) => {
             vector!(register, [I32 U32 I64 U64], |a, b| -> T { a.greater(b) })
         }
-        (BinaryOp::And, _) => vector!(bits, [Bool U32 U64], |a, b| -> T { a & b }),
-        (BinaryOp::Or, _) => vector!(bits, [Bool U32 U64], |a, b| -> T { a | b }),
-        (BinaryOp::Xor, _) => vector!(bits, [Bool U32 U64], |a, b| -> T { a ^ b }),
+        (BinaryOp::And, _) => vector!(bits, [U32 U64], |a, b| -> T { a & b }),
+        (BinaryOp::Or, _) => vector!(bits, [U32 U64], |a, b| -> T { a | b }),
+        (BinaryOp::Xor, _) => vector!(bits, [U32 U64], |a, b| -> T { a ^ b }),
         // Read as unsigned, a negative count is out of range too.
         (BinaryOp::Shl, _) => vector!(bits, [U32 U64], |a, b| -> T {
             if b < T::BITS as T { a.wrapping_shl(b as u32) } else { 0 }
@@ -108,21 +108,6 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
             vector!(register, [I32 U32 I64 U64 F32 F64], |a, b| -> u8 { (a <= b).into() })
         }
     }
-}
-
-/// The loop for operands that are unsigned bytes. Sums and differences wrap.
-pub fn binary_on_bytes(level: SimdLevel, op: BinaryOp) -> Option<LoopFn> {
-    Some(match op {
-        BinaryOp::Add => map!(level, |a: u8, b: u8| -> u8 { a.wrapping_add(b) }),
-        BinaryOp::Sub => map!(level, |a: u8, b: u8| -> u8 { a.wrapping_sub(b) }),
-        BinaryOp::Min => map!(level, |a: u8, b: u8| -> u8 { a.min(b) }),
-        BinaryOp::Max => map!(level, |a: u8, b: u8| -> u8 { a.max(b) }),
-        BinaryOp::Eq => map!(level, |a: u8, b: u8| -> u8 { (a == b).into() }),
-        BinaryOp::Lt => map!(level, |a: u8, b: u8| -> u8 { (a < b).into() }),
-        BinaryOp::Le => map!(level, |a: u8, b: u8| -> u8 { (a <= b).into() }),
-        BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => return binary(level, op, Register::Bool),
-        _ => return None,
-    })
 }
 
 /// Takes the condition, the value if it holds, and the value if not.

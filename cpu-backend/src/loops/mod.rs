@@ -8,6 +8,7 @@
 #[macro_use]
 mod map;
 
+pub mod bytes;
 pub mod chain;
 mod columns;
 pub mod convert;

@@ -156,7 +156,7 @@ pub fn pow<S: Isa>(base: Quad<f64>, exponent: Quad<f64>) -> Quad<f64> {
     each!(|base, exponent, y, rounded, reduced, series| {
         let ((r, r_rest), (linear, lost)) = (reduced, exact_sum(1.0, reduced.0));
         let near_one = linear + series.mul_add(r * r, r_rest.mul_add(linear, lost));
-        let is_normal = (base >= f64::MIN_POSITIVE) & (base < f64::INFINITY) & (y.abs() < 700.0);
+        let is_normal = (f64::MIN_POSITIVE..f64::INFINITY).contains(&base) & (y.abs() < 700.0);
         choose(is_normal & (exponent.abs() <= 8.0), near_one.scaled(rounded), f64::NAN)
     })
 }

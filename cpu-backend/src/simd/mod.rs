@@ -138,6 +138,18 @@ pub fn portable<L: Loop>() -> LoopFn {
     enter::<L, pulp::Scalar128b>
 }
 
+/// The loop for vectors half as long as those of `S`, where there are such. A line that does not
+/// fill a vector of one may still fill one of the other.
+#[inline(always)]
+pub fn with_half_vectors<L: Loop, S: Isa>() -> Option<LoopFn> {
+    // A processor that has one of these sets has the narrower ones.
+    #[cfg(target_arch = "x86_64")]
+    if S::F32_LANES == 16 {
+        return Some(enter::<L, pulp::x86::V3>);
+    }
+    if const { S::F32_LANES == 8 } { Some(portable::<L>()) } else { None }
+}
+
 /// An instruction set that this processor was found to have.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SimdLevel(Set);

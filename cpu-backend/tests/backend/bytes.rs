@@ -87,3 +87,34 @@ fn bytes_compared_with_a_number_of_any_size() {
         }
     }
 }
+
+/// Each comparison has the running value on either side, and the lines leave gaps between them.
+#[test]
+fn a_chain_on_bytes_at_every_line_length() {
+    let values = Vec::from_iter(noise(4000, 1).iter().map(|x| (x * 4.0) as i8 as u8));
+    for columns in (1..70).chain([127, 255, 256, 300, 511, 512, 577, 700, 1021]) {
+        let mut sketch = Sketch::new(&[3, columns], &[]);
+        let input = sketch.input(DType::U8, &values);
+        let [a, b, c] = [0, 1, 9].map(|offset| sketch.load(input, offset, &[1100, 1]));
+        let mut total = c;
+        for (op, is_first) in COMPARISONS.into_iter().flat_map(|op| [(op, false), (op, true)]) {
+            let gap = sketch.binary(Sub, a, total);
+            let gap = sketch.push(Instr::Narrow(DType::U8, gap), Register::U32, Level::Row);
+            let (x, y) = if is_first { (gap, b) } else { (b, gap) };
+            let holds = sketch.push(Instr::Binary(op, x, y), Register::Bool, Level::Row);
+            let holds = sketch.push(Instr::Cast(holds), Register::U32, Level::Row);
+            total = sketch.binary(Add, total, holds);
+        }
+        sketch.store_as(DType::U8, total, &[columns as i64, 1]);
+        let expected = table(3, columns, |i, j| {
+            let [a, b, c] = [0, 1, 9].map(|offset| i32::from(values[1100 * i + j + offset]));
+            let step = |total: i32, op, is_first| match (a - total) & 255 {
+                gap if is_first => total + in_32_bits(op, gap, b),
+                gap => total + in_32_bits(op, b, gap),
+            };
+            COMPARISONS.into_iter().fold(c, |total, op| step(step(total, op, false), op, true))
+                as u8
+        });
+        assert!(sketch.run::<u8>().iter().all(|got| *got == expected), "{columns}");
+    }
+}

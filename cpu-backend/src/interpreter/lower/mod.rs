@@ -297,6 +297,10 @@ impl Lowering<'_> {
                     self.map(defined(elementwise::unary(level, op, register_of(a)))?, size, &inputs)
                 }
             },
+            Instr::Binary(op, a, _) if register_of(a) == Register::Bool => {
+                let action = narrow::byte_action(op).ok_or_else(|| undefined(instr))?;
+                self.on_bytes(action, [inputs[0], inputs[1]])
+            }
             Instr::Binary(op, a, _) => {
                 let run = defined(elementwise::binary(level, op, register_of(a)))?;
                 let is_slow = matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Pow);

@@ -6,8 +6,9 @@
 use warpweft_core::kernel::Register;
 use warpweft_core::{BinaryOp, DType};
 
-use super::{Constant, Form, Lowering, SETUP};
-use crate::loops::{SlotId, convert, elementwise};
+use super::{Constant, Form, Lowering, SETUP, Work};
+use crate::loops::chain::Action;
+use crate::loops::{SlotId, bytes, convert, elementwise};
 
 /// Another slot, which holds a value's low bits as elements of a narrow type.
 #[derive(Clone, Copy)]
@@ -42,6 +43,10 @@ impl Lowering<'_> {
         self.listing.places[wide].narrow = Some(Narrow { slot: bytes, dtype: DType::U8, is_exact });
     }
 
+    pub(super) fn on_bytes(&mut self, action: Action, operands: [SlotId; 2]) -> SlotId {
+        self.map_as(Work::Arithmetic(action), bytes::chain(self.level), 1, &operands)
+    }
+
     /// The slot to use for an operation on 32-bit integers, which has been listed as `wide`.
     pub(super) fn binary_on_bytes(
         &mut self,
@@ -51,9 +56,9 @@ impl Lowering<'_> {
         wide: SlotId,
     ) -> SlotId {
         use BinaryOp::*;
-        let Some(run) = elementwise::binary_on_bytes(self.level, op) else { return wide };
+        let Some(action) = byte_action(op) else { return wide };
         let Some(bytes) = self.low_bytes(operands) else { return wide };
-        let result = self.map(run, 1, &bytes);
+        let result = self.on_bytes(action, bytes);
         let are_exact = operands.map(|slot| self.is_byte(slot));
         match (op, are_exact) {
             (Eq | Lt | Le, [true, true]) => return result,
@@ -99,11 +104,15 @@ impl Lowering<'_> {
         let [zero, greatest] = [0, 255].map(|bits| self.constant(Constant::Bits(bits), 4));
         let mut operands = [zero; 2];
         operands[side] = number;
-        let otherwise = self.map(elementwise::binary(self.level, op, register)?, 1, &operands);
         let at_most = elementwise::binary(self.level, BinaryOp::Le, Register::U32)?;
         let is_byte = self.map(at_most, 1, &[number, greatest]);
-        let select = elementwise::select(self.level, Register::Bool)?;
-        Some(self.map(select, 1, &[is_byte, result, otherwise]))
+        let holds_within = self.on_bytes(Action::And, [result, is_byte]);
+        if op == BinaryOp::Eq {
+            return Some(holds_within);
+        }
+        let with_zero = self.map(elementwise::binary(self.level, op, register)?, 1, &operands);
+        let holds_beyond = self.on_bytes(Action::Less, [is_byte, with_zero]);
+        Some(self.on_bytes(Action::Or, [holds_within, holds_beyond]))
     }
 
     /// The low byte of each, if that takes no work for each point.
@@ -121,4 +130,21 @@ impl Lowering<'_> {
     pub(super) fn is_uniform(&self, slot: SlotId) -> bool {
         self.listing.places[slot].segment == SETUP && self.form(slot) == Form::POINT
     }
+}
+
+/// What a chain on bytes does for this operation.
+pub fn byte_action(op: BinaryOp) -> Option<Action> {
+    Some(match op {
+        BinaryOp::Add => Action::Add,
+        BinaryOp::Sub => Action::Sub,
+        BinaryOp::Min => Action::Min,
+        BinaryOp::Max => Action::Max,
+        BinaryOp::And => Action::And,
+        BinaryOp::Or => Action::Or,
+        BinaryOp::Xor => Action::Xor,
+        BinaryOp::Eq => Action::Equal,
+        BinaryOp::Lt => Action::Less,
+        BinaryOp::Le => Action::AtMost,
+        _ => return None,
+    })
 }
