@@ -306,7 +306,17 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
             Action::Mul => each!(|v, x in step| T::product(simd, v, x)),
             Action::MulSplat => each!(|v; x in step| T::product(simd, v, x)),
             Action::Div => each!(|v, x in step| T::quotient(simd, v, x)),
-            Action::DivSplat => each!(|v; x in step| T::quotient(simd, v, x)),
+            Action::DivSplat => {
+                #[cfg(target_arch = "x86_64")]
+                if LINES == 1 && N > 1 {
+                    // SAFETY: the operand has a value for each line.
+                    let divisor = unsafe { *line_of(step, 0) };
+                    if crate::simd::division::by_reciprocal(simd, &mut running[0], divisor) {
+                        continue;
+                    }
+                }
+                each!(|v; x in step| T::quotient(simd, v, x))
+            }
             Action::DivInto => each!(|v, x in step| T::quotient(simd, x, v)),
             Action::DivIntoSplat => each!(|v; x in step| T::quotient(simd, x, v)),
             Action::Min => each!(|v, x in step| T::extreme::<S, false>(simd, [v, x])),

@@ -4,6 +4,8 @@
 //! that was compiled for this processor.
 #![allow(unsafe_code, reason = "calls code that needs processor features")]
 
+#[cfg(target_arch = "x86_64")]
+pub mod division;
 pub mod memory;
 mod number;
 mod pairs;

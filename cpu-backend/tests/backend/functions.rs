@@ -166,6 +166,46 @@ fn remainders_and_integer_quotients_are_exact() {
     }
 }
 
+/// Most lines have moderate values only, which AVX-512 multiplies by a reciprocal.
+#[test]
+fn division_by_one_number_is_correctly_rounded() {
+    fn check<T: Pod + Send + Sync + std::ops::Div<Output = T> + Into<f64>>(
+        dtype: DType,
+        of: fn(f64) -> T,
+    ) {
+        let spread = |seed, reach: f64| {
+            noise(1920, seed)
+                .into_iter()
+                .map(move |x| (f64::from(x) * reach).exp().copysign(f64::from(x * 1e4).sin()))
+        };
+        let mut dividends = Vec::from_iter(
+            [1.0, 44.0, 90.0, 350.0, 740.0].into_iter().flat_map(|reach| spread(1, reach)),
+        );
+        (dividends[5], dividends[6]) = (0.0, -0.0);
+        for special in special_values() {
+            dividends.extend(spread(2, 1.0).take(191).chain([special]));
+        }
+        let near_powers = (1..20)
+            .flat_map(|k| [f32::EPSILON.into(), f64::EPSILON].map(|ulp| 2.0 - f64::from(k) * ulp));
+        let divisors = special_values().chain(near_powers).chain(spread(3, 25.0).take(80));
+        let (dividends, divisors) =
+            (Vec::from_iter(dividends.into_iter().map(of)), Vec::from_iter(divisors.map(of)));
+        let (rows, columns) = (divisors.len() as u64, dividends.len() as u64);
+        let mut sketch = Sketch::new(&[rows, columns], &[]);
+        let inputs = [&dividends, &divisors].map(|values| sketch.input(dtype, values));
+        let (x, y) = (sketch.load(inputs[0], 0, &[0, 1]), sketch.load(inputs[1], 0, &[1, 0]));
+        let quotient = sketch.binary(BinaryOp::Div, x, y);
+        sketch.store(quotient);
+        let bits = |x: T| Some(x.into()).filter(|x: &f64| !x.is_nan()).map(f64::to_bits);
+        let expected = table(rows, columns, |i, j| bits(dividends[j] / divisors[i]));
+        for got in sketch.run::<T>() {
+            assert!(got.into_iter().map(bits).eq(expected.iter().copied()), "{dtype}");
+        }
+    }
+    check(DType::F32, |x| x as f32);
+    check(DType::F64, |x| x);
+}
+
 #[test]
 fn log2_is_exact_for_powers_of_two() {
     let exponents: Vec<f32> = (-149..128).map(|e| e as f32).collect();
