@@ -57,8 +57,8 @@ pub struct Target {
     pub float64: bool,
     /// Whether shaders may use `dot4I8Packed` and `dot4U8Packed`.
     pub packed_dots: bool,
-    /// Whether shaders may use subgroups as naga has them, with no `enable` directive.
-    pub subgroups: bool,
+    /// The fewest invocations in a subgroup, if shaders may use them as naga does, with no `enable`.
+    pub subgroup_size: Option<u32>,
     /// The most bytes of workgroup memory.
     pub workgroup_bytes: u64,
     /// The most bytes in one storage binding. At most 2³¹.
@@ -75,7 +75,7 @@ impl Target {
     pub const BASELINE: Target = Target {
         float64: false,
         packed_dots: false,
-        subgroups: false,
+        subgroup_size: None,
         workgroup_bytes: 16 << 10,
         binding_bytes: 128 << 20,
         storage_bindings: 8,

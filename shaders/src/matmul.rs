@@ -178,7 +178,7 @@ pub fn tiled(epilogue: &Kernel, product: &Matmul, target: &Target) -> Result<Job
         dispatches.push(Dispatch::new(groups, emitter.parameters.words())?);
     }
     let (kind, sums) = match is_unshared {
-        true if large && target.subgroups => ("swapped tiles", SWAPPED),
+        true if large && target.subgroup_size >= Some(8) => ("swapped tiles", SWAPPED),
         true => ("unshared tiles", UNSHARED),
         false => ("tiles", PANELS),
     };

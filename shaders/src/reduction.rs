@@ -177,9 +177,9 @@ fn open_main_with_subgroups(code: &mut Code) {
 }
 
 fn find_row(emitter: &mut Emitter<'_>, grid: &Grid<'_>, target: &Target) {
-    match target.subgroups {
-        true => open_main_with_subgroups(&mut emitter.code),
-        false => emitter.code.open_main(WORKGROUP),
+    match target.subgroup_size {
+        Some(_) => open_main_with_subgroups(&mut emitter.code),
+        None => emitter.code.open_main(WORKGROUP),
     }
     emitter.code.put(
         "let lane = (local >> params.lane_shift) & (params.lanes - 1u);
@@ -320,6 +320,6 @@ fn declare_trees(code: &mut Code, folds: &[Fold], target: &Target) {
     }
     for fold in folds {
         fold.declare(code);
-        fold.declare_tree(code, target.subgroups);
+        fold.declare_tree(code, target.subgroup_size.is_some());
     }
 }

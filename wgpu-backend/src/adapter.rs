@@ -92,10 +92,11 @@ fn describe(
 ) -> Opened {
     let limits = &device.limits();
     let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    let has_subgroups = !cfg!(target_arch = "wasm32") && device.features().contains(SUBGROUPS);
     let target = Target {
         float64: device.features().contains(FLOAT64),
         packed_dots,
-        subgroups: !cfg!(target_arch = "wasm32") && device.features().contains(SUBGROUPS),
+        subgroup_size: has_subgroups.then_some(info.subgroup_min_size),
         workgroup_bytes: limits.max_compute_workgroup_storage_size.into(),
         binding_bytes: binding_bytes.min(1 << 31) / 256 * 256,
         storage_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_STORAGE_BINDINGS)
@@ -137,7 +138,7 @@ fn details(info: &AdapterInfo, limits: &Limits, target: &Target) -> Vec<(&'stati
         DeviceType::Cpu => "software",
         DeviceType::Other => "GPU",
     };
-    let optional = [(target.float64, "f64"), (target.subgroups, "subgroups")];
+    let optional = [(target.float64, "f64"), (target.subgroup_size.is_some(), "subgroups")];
     let used = Vec::from_iter(optional.iter().filter(|it| it.0).map(|it| it.1));
     let mut details = vec![
         ("API", format!("{:?}", info.backend)),

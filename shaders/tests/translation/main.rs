@@ -45,7 +45,8 @@ fn translate(source: &str, has_f64: bool) -> Result<(), Box<dyn Error>> {
 fn shaders_of(steps: &[Step]) -> BTreeSet<(String, bool)> {
     let (mut shaders, mut declined) = (BTreeSet::new(), BTreeSet::new());
     let plain = Target { packed_dots: true, ..Target::BASELINE };
-    let lavapipe = Target { software: true, subgroups: true, workgroup_bytes: 32 << 10, ..plain };
+    let lavapipe =
+        Target { software: true, subgroup_size: Some(8), workgroup_bytes: 32 << 10, ..plain };
     for (step, target) in steps.iter().flat_map(|step| [(step, plain), (step, lavapipe)]) {
         let job = |float64| generate(step, &Target { float64, ..target }).map(|job| (job, float64));
         match job(false).or_else(|_| job(true)) {

@@ -16,8 +16,12 @@ fn open_rhs(batch: u32, lines: vec4<u32>) -> vec4<u32> {
     return lines;
 }
 
+fn lhs_depth(k: u32) -> u32 {
+    return (k >> LAST_PART) * params.lhs_k_stride + (k & LAST_PART);
+}
+
 fn read_lhs(lines: vec4<u32>, k: u32) -> vec4<Number> {
-    let at = lines + (k >> LAST_PART) * params.lhs_k_stride + (k & LAST_PART);
+    let at = lines + lhs_depth(k);
     return vec4(load_lhs(at.x), load_lhs(at.y), load_lhs(at.z), load_lhs(at.w));
 }
 

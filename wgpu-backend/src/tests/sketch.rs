@@ -38,7 +38,7 @@ static BACKENDS: LazyLock<Vec<WgpuBackend>> =
 /// The adapter as a browser offers it.
 static WITHOUT_SUBGROUPS: LazyLock<Option<WgpuBackend>> = LazyLock::new(|| {
     let mut backend = open(false)?;
-    backend.target.subgroups = false;
+    backend.target.subgroup_size = None;
     Some(backend)
 });
 
