@@ -126,7 +126,8 @@ on_every_device!(
     fn every_kind_of_length_and_layout() {
         let short = (1..=36).map(|n| [3, n, 1]);
         // One pass on a GPU, then a large tile or two passes, then lengths with a large prime factor.
-        let lengths = [343, 1458, 2048, 2100, 4096, 3125, 15_625, 211, 1021, 1031, 2062, 10_007];
+        let lengths =
+            [343, 1458, 2048, 2100, 4096, 3125, 15_625, 211, 622, 1021, 1031, 2062, 10_007];
         let long = lengths.map(|n| [if n < 5000 { 3 } else { 1 }, n, 1]);
         let strided =
             [[2, 512, 5], [1, 1024, 37], [3, 19, 2], [2, 601, 3], [700, 6, 3], [1, 2, 5000]];

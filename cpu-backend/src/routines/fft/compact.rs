@@ -11,6 +11,8 @@ use rustfft::algorithm::butterflies::{
 use rustfft::algorithm::{BluesteinsAlgorithm, Dft, MixedRadix, Radix4};
 use rustfft::{Fft, FftDirection, FftNum};
 
+use super::plan::padded;
+
 /// The lengths that are split off a longer one. What remains takes Bluestein's algorithm.
 const FACTORS: [usize; 7] = [7, 6, 5, 3, 2, 11, 13];
 
@@ -36,11 +38,6 @@ pub fn plan<T: FftNum>(length: usize, direction: FftDirection) -> Arc<dyn Fft<T>
             None => Arc::new(BluesteinsAlgorithm::new(length, inner(padded(2 * length - 1)))),
         },
     }
-}
-
-/// The least length from `least` up that is a power of two, or three times one.
-fn padded(least: usize) -> usize {
-    least.next_power_of_two().min(3 * least.div_ceil(3).next_power_of_two())
 }
 
 #[cfg(test)]

@@ -78,9 +78,37 @@ impl<T: Precision> Plan<T> {
         #[cfg(target_arch = "wasm32")]
         let complex = super::compact::plan(length, direction);
         #[cfg(not(target_arch = "wasm32"))]
-        let complex = rustfft::FftPlanner::new().plan_fft(length, direction);
+        let complex = fastest(length, direction);
         Plan { complex, twiddles }
     }
+}
+
+/// The least length from `least` up that is a power of two, or three times one.
+pub fn padded(least: usize) -> usize {
+    least.next_power_of_two().min(3 * least.div_ceil(3).next_power_of_two())
+}
+
+/// rustfft's own plan, unless that takes Rader's algorithm for a prime factor, with a slow scalar
+/// transform of 23 to 31 points inside it. Bluestein's is then about twice as fast.
+#[cfg(not(target_arch = "wasm32"))]
+fn fastest<T: FftNum>(length: usize, direction: FftDirection) -> Arc<dyn rustfft::Fft<T>> {
+    let without_small_factors = |mut rest: usize| {
+        for factor in [2, 3, 5, 7, 11] {
+            while rest > 1 && rest.is_multiple_of(factor) {
+                rest /= factor;
+            }
+        }
+        rest
+    };
+    let (mut planner, large) = (rustfft::FftPlanner::new(), without_small_factors(length));
+    let is_slow = large > 1
+        && (23..=31).contains(&without_small_factors(large - 1))
+        && (13..=large.isqrt()).all(|factor| !large.is_multiple_of(factor));
+    if !is_slow {
+        return planner.plan_fft(length, direction);
+    }
+    let inner = planner.plan_fft(padded(2 * length - 1), direction);
+    Arc::new(rustfft::algorithm::BluesteinsAlgorithm::new(length, inner))
 }
 
 /// rustfft aborts if it cannot allocate, so ask first in a way that can fail.
