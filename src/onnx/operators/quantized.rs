@@ -110,7 +110,7 @@ fn quantize_dynamically(call: &Call) -> Lowered {
     Ok(vec![to_integers(&(x / &scale), &zero)?, scale, zero])
 }
 
-/// An 8-bit input, and its zero point as `i32` unless that is known to be 0.
+/// An 8-bit input, and its zero point unless that is known to be 0.
 fn operand(call: &Call, [values, zero]: Positions) -> Result<(Tensor, Option<Tensor>)> {
     let x = call.input(values)?.clone();
     if !matches!(x.dtype()?, DType::I8 | DType::U8) {
@@ -120,7 +120,7 @@ fn operand(call: &Call, [values, zero]: Positions) -> Result<(Tensor, Option<Ten
         return Ok((x, None));
     }
     let point = call.alike(values, zero)?.1;
-    Ok((x, (!is_known_zero(call, zero)?).then(|| point.astype(DType::I32))))
+    Ok((x, (!is_known_zero(call, zero)?).then(|| point.clone())))
 }
 
 /// `(a - a_zero) @ (b - b_zero)`, for zero points that broadcast over the rows of `a` and over the
@@ -133,14 +133,17 @@ fn centered_product(
     let sums = |x: &Tensor, axis: isize| x.sum(keep(axis)).astype(DType::I32);
     let mut product = a.astype(DType::I32).matmul(b.astype(DType::I32));
     let shape = product.shape()?;
+    // Cast after the broadcast, a zero point needs no step of its own.
+    let everywhere = |zero: &Tensor| zero.broadcast_to(&shape).astype(DType::I32);
     if let Some(a_zero) = &a_zero {
-        product -= a_zero.broadcast_to(&shape) * sums(&b, -2);
+        product -= everywhere(a_zero) * sums(&b, -2);
     }
     if let Some(b_zero) = &b_zero {
         // The sums wrap, so their length may too.
         let inner = a.shape()?[a.ndim()? - 1] as i32;
-        let rows = a_zero.iter().fold(sums(&a, -1), |rows, zero| rows - zero * inner);
-        product -= b_zero.broadcast_to(&shape) * rows;
+        let rows =
+            a_zero.iter().fold(sums(&a, -1), |rows, zero| rows - zero.astype(DType::I32) * inner);
+        product -= everywhere(b_zero) * rows;
     }
     Ok(product)
 }
@@ -207,7 +210,7 @@ fn integer_conv(call: &Call, input: Positions, filters: Positions) -> Result<Ten
     // With one filter to a group, no patch is used twice and the weights are few.
     if bank[0] == groups {
         let centered = |x: &Tensor, zero: Option<Tensor>| {
-            zero.into_iter().fold(x.astype(DType::I32), |x, zero| x - zero)
+            zero.into_iter().fold(x.astype(DType::I32), |x, zero| x - zero.astype(DType::I32))
         };
         let options = options(call, &sliding, None)?;
         return Ok(nn::conv_with(centered(&x, x_zero), centered(&weights, weights_zero), options));
