@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::patch::{Ahead, FEWER_ROWS, Patch, ROWS};
 use super::word::READS_COLUMNS;
 use super::{FETCHED_ROWS, Matrix, Multiplier, Tile, overlap};
+use crate::memory::ALIGN;
 
 /// The rows of each patch. Two short patches take less time than a whole one and a padded one.
 fn patch_rows(mut rest: Range<usize>) -> impl Iterator<Item = Range<usize>> {
@@ -59,6 +60,13 @@ impl Multiplier {
                 Ahead { start: left.at((number + 1) * ROWS + panel % ROWS, 0).start, step: word }
             }
         };
+        // With nothing else to fetch, it also goes down one cache line of those rows' sums.
+        let next_row = tile.sums.wrapping_add((all_rows.end - tile.rows.start) * tile.pitch);
+        let step = tile.pitch / (self.words(depths.len()) / FETCHED_ROWS).max(4);
+        let next_sums = |number: usize, panel: usize| Ahead {
+            start: next_row.wrapping_add(panel * self.width + number * ALIGN),
+            step: step as isize,
+        };
         let (block_start, panel_bytes) =
             (depths.start / self.depth * self.depth, self.panel_bytes());
         let first_panel = panels.wrapping_add(self.words(depths.start - block_start) * self.width);
@@ -84,7 +92,9 @@ impl Multiplier {
             for panel in 0..count {
                 let start = tile.columns.start + panel * self.panel_columns;
                 let columns = start..tile.columns.end.min(start + self.panel_columns);
-                patch.ahead = [next_rows(number, panel), *later];
+                let other =
+                    if later.step > 0 || is_by_columns { *later } else { next_sums(number, panel) };
+                patch.ahead = [next_rows(number, panel), other];
                 patch.panel = first_panel.wrapping_add(panel * panel_bytes);
                 patch.sums = sums.wrapping_add(panel * self.width);
                 patch.columns = columns.len() * extent;
