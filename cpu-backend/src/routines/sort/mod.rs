@@ -67,6 +67,9 @@ impl<Key: Bits, Item: Bits> Rows<Key, Item> {
     fn new(sort: &Sort, level: SimdLevel) -> Self {
         let (rows, length) = (sort.rows as usize, sort.length as usize);
         let network = Network::if_faster::<Item>(rows, length);
+        #[cfg(target_arch = "x86_64")]
+        let network = network
+            .filter(|_| length < quick::MIN_LENGTH || avx512::Avx512::<Item>::at(level).is_none());
         let multiple = if network.is_some() { LANES } else { 1 };
         let in_block = (BLOCK / length).clamp(1, rows).next_multiple_of(multiple);
         let (count, ranking) = (sort.count() as usize, Ranking::new(sort.order));

@@ -11,6 +11,8 @@ use super::avx512::Avx512;
 use super::keys::Bits;
 use crate::threads::Threads;
 
+/// Many rows shorter than this are sorted faster side by side.
+pub const MIN_LENGTH: usize = 32;
 /// The threads cut a row together until it has about this many pieces for each, or pieces this short.
 const PIECES_PER_THREAD: usize = 8;
 const SHORT: usize = 1 << 13;
