@@ -76,7 +76,8 @@ impl Fetcher {
         !self.widens && matrix.strides[0] == size && matrix.strides[1] != size
     }
 
-    /// Copies up to `ROWS` rows of a transposed matrix to `staging`, still transposed.
+    /// Up to `ROWS` rows of a transposed matrix, still transposed: in place if its columns are
+    /// close together, and else copied to `staging`.
     ///
     /// # Safety
     /// As for [`Fetcher::rows`], with room for `ROWS`.
@@ -88,6 +89,9 @@ impl Fetcher {
         staging: *mut u8,
     ) -> Matrix {
         let (pitch, bytes) = (ROWS * self.size, rows.len() * self.size);
+        if matrix.strides[1].unsigned_abs() <= 2 * pitch {
+            return matrix.at(rows.start, columns.start);
+        }
         for (at, column) in columns.enumerate() {
             let (from, to) =
                 (matrix.at(rows.start, column).start, staging.wrapping_add(at * pitch));

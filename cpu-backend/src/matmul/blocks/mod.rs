@@ -34,6 +34,8 @@ const MAX_DEPTH: usize = 384;
 /// The rows that are fetched at a time: whole patches, and whole pairs.
 const FETCHED_ROWS: usize = 24;
 
+/// With no more rows than this, packing is much of the work.
+const FEW_ROWS: u64 = 48;
 /// The rows of a transposed right operand that are copied at a time, so that they stay in L1.
 const TRANSPOSED_ROWS: usize = 64;
 
@@ -106,6 +108,18 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
     a.start.max(b.start)..a.end.min(b.end)
 }
 
+/// A few rows of a narrow product take less time than packing its panel, so that should not be
+/// wider than it needs to be. AVX2's is a quarter of AVX-512's.
+fn best_level(product: &Matmul, widest: SimdLevel) -> SimdLevel {
+    let bytes = product.n.saturating_mul(product.dtype.size() as u64);
+    let is_small = product.m <= FEW_ROWS
+        && !product.rhs.constant
+        && bytes <= widest.run(PanelWidth) as u64 / 4;
+    let narrower = SimdLevel::available().skip_while(|&level| level != widest).nth(1);
+    let is_quarter = |level: &SimdLevel| 4 * level.run(PanelWidth) == widest.run(PanelWidth);
+    narrower.filter(|level| is_small && is_quarter(level)).unwrap_or(widest)
+}
+
 impl Multiplier {
     /// Whether there are loops for the product's types.
     pub fn takes(product: &Matmul, inputs: &[Binding]) -> bool {
@@ -114,7 +128,7 @@ impl Multiplier {
     }
 
     pub fn new(product: &Matmul, inputs: &[Binding], level: SimdLevel) -> Multiplier {
-        let dtype = product.dtype;
+        let (dtype, level) = (product.dtype, best_level(product, level));
         let stored = |input: usize| if dtype.is_complex() { dtype } else { inputs[input].dtype };
         let fetchers = [&product.lhs, &product.rhs].map(|it| Fetcher::new(stored(it.input), level));
         let loops = match dtype {

@@ -246,6 +246,28 @@ unsafe fn store<W: Word, S: Isa, const R: usize, const V: usize>(
         }
         return true;
     }
+    #[cfg(target_arch = "x86_64")]
+    if const { is_wide::<S>() } {
+        use std::arch::x86_64::{_mm512_mask_storeu_epi32, _mm512_maskz_loadu_epi32};
+        // A bit for each four bytes of a row.
+        let masks = u64::MAX >> (64 - columns * size_of::<W>() / 4);
+        for row in 0..R {
+            for at in 0..V {
+                let total = totals(row.min(rows - 1)).wrapping_add(at).cast::<i32>();
+                let mask = if row < rows { (masks >> (16 * at)) as u16 } else { 0 };
+                // SAFETY: only AVX-512 is wide, and the mask keeps to the patch's rows and columns.
+                unsafe {
+                    let mut sum = sums[row][at];
+                    if !is_first {
+                        let before = bytemuck::cast(_mm512_maskz_loadu_epi32(mask, total));
+                        sum = W::add_vectors(simd, before, sum);
+                    }
+                    _mm512_mask_storeu_epi32(total, mask, bytemuck::cast(sum));
+                }
+            }
+        }
+        return true;
+    }
     // Only this copy is indexed at run time, so the sums stay in registers.
     let copy = std::hint::black_box(sums);
     for (row, sums) in copy.iter().enumerate().take(rows) {
