@@ -14,7 +14,7 @@ inChromium("devices", (test, mode) => {
     await check.values(double(21), 42);
     check.equal(
       Object.keys(ww).filter((name) => !(name in fresh)),
-      ["linalg", "onnx"],
+      ["linalg", "onnx", "safetensors"],
     );
     check.throws(() => ww.exp(fresh.ones([1])), /^exp: `x` is a Tensor object/);
   });
