@@ -28,6 +28,8 @@ use warpweft_core::kernel::Step;
 use warpweft_core::routine::{Call, Routine};
 use warpweft_core::{Error, ErrorKind, Result};
 
+#[cfg(target_arch = "wasm32")]
+pub use matmul::{RelaxedLoop, install_relaxed_loop};
 use memory::{CpuBuffer, Pool};
 use simd::SimdLevel;
 use step::CpuStep;

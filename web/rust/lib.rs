@@ -44,6 +44,8 @@ mod outside;
 mod parameters;
 #[cfg(target_arch = "wasm32")]
 mod plans;
+#[cfg(target_arch = "wasm32")]
+mod relaxed;
 #[cfg(all(target_arch = "wasm32", feature = "safetensors"))]
 mod safetensors;
 mod table;

@@ -9,6 +9,7 @@ import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { generate } from "./ops.js";
+import { assemble } from "./relaxed.js";
 
 const VARIANTS = [
   { name: "full", entry: "index", cargo: [], targetBytes: 900_000 },
@@ -123,6 +124,7 @@ function reportSize({ name, entry, targetBytes }) {
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 generate();
 if (!process.argv.includes("--no-wasm")) VARIANTS.forEach(buildWasm);
+await assemble();
 rmSync("pkg", { recursive: true, force: true });
 mkdirSync("pkg");
 tsc(".");

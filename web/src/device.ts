@@ -3,6 +3,7 @@
 import { wasmUrl } from "#wasm";
 import { engine, start } from "./engine.js";
 import type { WasmSource } from "./engine.js";
+import { hasRelaxedLoop } from "./relaxed.js";
 
 /** Settings for {@link init}. */
 export interface InitOptions {
@@ -68,7 +69,10 @@ export function init(options?: InitOptions): Promise<Info> {
 export function info(): Info {
   const wasm = engine("info");
   const found = wasm.info() as Info;
-  if (found.backend !== "wgpu") return found;
+  if (found.backend !== "wgpu") {
+    found.details["relaxed simd"] = hasRelaxedLoop() ? "yes" : "no";
+    return found;
+  }
   // wgpu passes on only the adapter's description, which browsers mostly leave empty.
   const { adapterInfo } = wasm.gpuDevice() as { adapterInfo?: Record<string, string | undefined> };
   const words = ["vendor", "architecture", "description"].map((key) => adapterInfo?.[key]);

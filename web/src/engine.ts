@@ -2,6 +2,7 @@
 
 import * as glue from "#engine";
 import { download } from "./download.js";
+import { hasRelaxedLoop, loadRelaxedLoop } from "./relaxed.js";
 import type { Bytes } from "./types.js";
 
 /** Where the `.wasm` file is, or its bytes, or the compiled module. */
@@ -31,11 +32,13 @@ export async function start(source: WasmSource, options: unknown): Promise<void>
   if (!isLoaded) {
     const isAddress = typeof source === "string" || source instanceof URL;
     try {
-      await glue.default({ module_or_path: isAddress ? await fetchModule(source) : source });
+      const module = isAddress ? await fetchModule(source) : source;
+      await loadRelaxedLoop((await glue.default({ module_or_path: module })).memory);
     } catch (cause) {
       const name = isAddress ? String(source) : "the given `wasm`";
       throw new Error(`init: cannot load ${name}: ${String(cause)}`, { cause });
     }
+    if (hasRelaxedLoop()) glue.installRelaxedLoop();
     isLoaded = true;
   }
   await glue.open(options);

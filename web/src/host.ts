@@ -5,6 +5,7 @@ import type { Tensor } from "./tensor.js";
 import type { Bytes, Complex } from "./types.js";
 
 export { adopt, handleIn };
+export { relaxedLoop } from "./relaxed.js";
 
 const SHOWN_ITEMS = 6;
 const SHOWN_LETTERS = 60;

@@ -12,6 +12,8 @@ mod packed;
 mod thin;
 mod tiled;
 
+#[cfg(target_arch = "wasm32")]
+pub use blocks::relaxed::{RelaxedLoop, install_relaxed_loop};
 pub use packed::PackedCopies;
 
 use smallvec::SmallVec;

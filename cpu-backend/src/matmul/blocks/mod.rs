@@ -9,6 +9,8 @@ mod constant;
 mod fetch;
 mod pack;
 mod patch;
+#[cfg(target_arch = "wasm32")]
+pub mod relaxed;
 mod rows;
 #[cfg(target_arch = "x86_64")]
 mod vnni;

@@ -174,6 +174,10 @@ unsafe fn products<W: Word, S: Isa, const R: usize, const V: usize>(
         prefetch(patch.sums.wrapping_add(row * patch.sums_pitch).cast::<Lanes<W, S>>(), V);
         rows[row] = patch.lhs.wrapping_offset(row.min(patch.rows - 1) as isize * patch.lhs_pitch);
     }
+    #[cfg(target_arch = "wasm32")]
+    if let Some(sums) = super::relaxed::products::<W, _>(&rows, patch) {
+        return sums;
+    }
     let mut sums = [[Lanes::<W, S>::zeroed(); V]; R];
     let (mut panel, mut place, mut ahead) = (patch.panel, 0, patch.ahead);
     let mut steps = if W::MAY_BE_STRIDED { patch.lhs_steps } else { [size_of::<W>() as isize; 2] };
