@@ -28,10 +28,10 @@ const SOFTWARE_VARIANTS = [
   "Matrix product in unshared tiles of 128",
 ];
 
-/** The name of each function in the WGSL files, but for those in `f64`, which browsers lack. */
+/** The name of each function in the WGSL files, but for those that need `f64` or subgroups, as no browser runs them. */
 function wgslFunctions() {
   const folder = join(ROOT, "shaders/wgsl");
-  const files = readdirSync(folder, { recursive: true }).filter((file) => /(?<!float64)\.wgsl$/.test(file));
+  const files = readdirSync(folder, { recursive: true }).filter((file) => /(?<!float64|swapped)\.wgsl$/.test(file));
   const isCompute = (text) => !text.includes("@fragment");
   const texts = files.map((file) => readFileSync(join(folder, file), "utf8")).filter(isCompute);
   return texts.flatMap((text) => [...text.matchAll(/^fn (\w+)/gm)].map((match) => match[1]));

@@ -75,7 +75,13 @@ export const GROUPS = {
   /** Grids that fill a GPU: one with no quads, and a transpose. */
   large() {
     const x = ww.arange(1025 * 1027).reshape([1025, 1027]).eval();
-    return [["unaligned slice", x.slice(":", "1:").add(1)], ["transpose", x.slice(":70").transpose().add(1)]];
+    const line = x.flatten().slice(":70001").remainder(7);
+    return [
+      ["unaligned slice", x.slice(":", "1:").add(1)],
+      ["transpose", x.slice(":70").transpose().add(1)],
+      ["long scan of integers", line.cumsum()],
+      ["long scan of floats", line.astype("f32").cumsum()],
+    ];
   },
 
   /** Dot products, small and large tiles, a split inner axis, batches, transposes, epilogues and bands. */
