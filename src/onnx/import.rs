@@ -174,6 +174,8 @@ impl Importer<'_> {
     fn node(&mut self, mut proto: NodeProto, later: &[NodeProto]) -> Result<()> {
         let operator = find(&proto).expect("unsupported operators were refused");
         while proto.input.pop_if(|name| name.is_empty()).is_some() {}
+        // An output with no name is not asked for, but it is still one of a split's parts.
+        while operator.name != "Split" && proto.output.pop_if(|name| name.is_empty()).is_some() {}
         let inputs = proto.input.iter().map(|name| match name.as_str() {
             "" => Ok(None),
             _ => self.slot(name, std::iter::once(&proto).chain(later)).map(Some),
@@ -211,6 +213,7 @@ impl Importer<'_> {
     fn attribute(&mut self, mut proto: AttributeProto, node: &mut Node) -> Result<Attribute> {
         if let Some(mut graph) = proto.g.take().filter(|_| !node.is_traced()) {
             order_inputs(&mut graph, false);
+            let inputs = graph.input.iter().map(Port::declared).collect();
             let (graph, outer) = self.graph(*graph)?;
             // What is captured must not be taken for an optional input that was left out.
             let own = node.operator.shape_operands.iter().map(|position| position + 1).max();
@@ -219,6 +222,7 @@ impl Importer<'_> {
             node.inputs.extend(outer.into_iter().map(Some));
             return Ok(Attribute::Graph(Box::new(Body {
                 graph,
+                inputs,
                 captured: start..node.inputs.len(),
             })));
         }

@@ -19,9 +19,11 @@ pub struct ModelProto {
 impl ModelProto {
     /// The version of the standard operators. A function's must agree with the model's.
     pub fn opset(&self) -> Option<i64> {
-        let of_functions = self.functions.iter().flat_map(|function| &function.opset_import);
-        let mut sets = self.opset_import.iter().chain(of_functions);
-        sets.find(|set| is_standard(&set.domain)).map(|set| set.version)
+        let of_functions = self.functions.iter().map(|function| &function.opset_import);
+        // Of several versions in one list, the specification takes the highest.
+        std::iter::once(&self.opset_import).chain(of_functions).find_map(|sets| {
+            sets.iter().filter(|set| is_standard(&set.domain)).map(|set| set.version).max()
+        })
     }
 }
 

@@ -53,6 +53,11 @@ fn survey(graph: &GraphProto, missing: &mut Missing) {
                 // 0 leaves the type to the operator.
                 features.extend(element_type(attribute.i).err().filter(|_| attribute.i != 0));
             }
+            if attribute.name == "kernel_shape" && attribute.ints.len() > operator.max_spatial_axes
+            {
+                let axes = attribute.ints.len();
+                features.insert(format!("{} over {axes} spatial axes", operator.name));
+            }
             for (name, known) in operator.choices.iter().filter(|(name, _)| *name == attribute.name)
             {
                 let unknown = attribute.texts().filter(|text| !known.contains(&&**text));

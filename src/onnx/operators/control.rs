@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::call::{bad_node, required, to_axis, to_length};
 use super::{Attribute, Call, Operator, waiting};
 use crate::axes::resolve_axis;
-use crate::onnx::Dim;
 use crate::onnx::graph::Graph;
 use crate::onnx::value::Value;
+use crate::onnx::{Dim, Port};
 use crate::ops::lists::along;
 use crate::{Result, Tensor};
 
@@ -36,6 +36,8 @@ pub const OPERATORS: &[Operator] = &[
 /// A graph that is a node's attribute.
 pub struct Body {
     pub graph: Graph,
+    /// `None` where no type is declared.
+    pub inputs: Vec<Option<Port>>,
     /// Where the outer values that it reads are among the node's inputs. They follow its own.
     pub captured: Range<usize>,
 }
@@ -64,6 +66,13 @@ impl Body {
         let present = |at: usize| call.inputs[at].cloned();
         let missing = |at| bad_node(format!("input {at} is missing"));
         (first..self.captured.start).map(|at| present(at).ok_or_else(|| missing(at))).collect()
+    }
+
+    /// One number for the input `at`, which may be declared as a scalar or as a list of one.
+    fn single(&self, at: usize, number: impl Into<Tensor>) -> Result<Value> {
+        let rank =
+            self.inputs[at].as_ref().and_then(|port| port.shape.as_ref()).map_or(0, Vec::len);
+        Value::folded(number.into().reshape(vec![1usize; rank]))
     }
 
     async fn run(&self, call: &Call<'_>, inputs: Vec<Value>) -> Result<Vec<Value>> {
@@ -114,7 +123,7 @@ async fn repeat(call: &Call<'_>) -> Result<Vec<Value>> {
         if rounds.len() == MAX_ROUNDS {
             return Err(too_long());
         }
-        state.splice(..0, [Value::scalar(rounds.len() as i64), Value::scalar(true)]);
+        state.splice(..0, [body.single(0, rounds.len() as i64)?, body.single(1, true)?]);
         state = body.run(call, state).await?;
         let verdict = state.remove(0);
         // Without a first condition, the later ones are ignored.

@@ -14,7 +14,7 @@ pub const OPERATORS: &[Operator] = &[
     operator("Col2Im", 3, col2im)
         .attributes(&["dilations", "pads", "strides"])
         .shape_operands(&[1, 2]),
-    operator("Conv", 3, conv).attributes(ATTRIBUTES).choices(AUTO_PAD),
+    operator("Conv", 3, conv).attributes(ATTRIBUTES).choices(AUTO_PAD).max_spatial_axes(3),
     operator("ConvTranspose", 3, conv_transpose)
         .attributes(&[
             "auto_pad",
@@ -26,7 +26,8 @@ pub const OPERATORS: &[Operator] = &[
             "pads",
             "strides",
         ])
-        .choices(AUTO_PAD),
+        .choices(AUTO_PAD)
+        .max_spatial_axes(3),
     operator("Gemm", 3, gemm).attributes(&["alpha", "beta", "transA", "transB"]),
 ];
 

@@ -11,6 +11,7 @@ mod indexing;
 mod logic;
 mod losses;
 mod movement;
+mod ngrams;
 mod normalization;
 mod packing;
 mod padding;
@@ -57,6 +58,7 @@ const FAMILIES: &[&[Operator]] = &[
     logic::OPERATORS,
     losses::OPERATORS,
     movement::OPERATORS,
+    ngrams::OPERATORS,
     normalization::OPERATORS,
     packing::OPERATORS,
     padding::OPERATORS,
@@ -93,6 +95,8 @@ pub struct Operator {
     pub type_attributes: &'static [&'static str],
     /// The values that the lowering knows of each string attribute. Any other is refused at load.
     pub choices: &'static [(&'static str, &'static [&'static str])],
+    /// The longest `kernel_shape` that the lowering takes. A longer one is refused at load.
+    pub max_spatial_axes: usize,
     /// The inputs whose elements the lowering reads, with [`Call::integers`] or [`Call::reals`].
     pub shape_operands: &'static [usize],
     /// The outputs depend on the elements of this many inputs, and only on the others' shapes and
@@ -123,6 +127,7 @@ impl Operator {
             attributes: &[],
             type_attributes: &[],
             choices: &[],
+            max_spatial_axes: usize::MAX,
             shape_operands: &[],
             reads_elements_of: usize::MAX,
             draws: false,
@@ -139,6 +144,10 @@ impl Operator {
 
     const fn choices(self, choices: &'static [(&'static str, &'static [&'static str])]) -> Self {
         Self { choices, ..self }
+    }
+
+    const fn max_spatial_axes(self, max_spatial_axes: usize) -> Self {
+        Self { max_spatial_axes, ..self }
     }
 
     const fn shape_operands(self, shape_operands: &'static [usize]) -> Self {

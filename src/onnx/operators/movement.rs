@@ -102,11 +102,11 @@ fn tile(call: &Call) -> Lowered {
     Ok(vec![x.tile(repeats)])
 }
 
-/// Without `split` the parts are equal, but from opset 18 the last may be shorter.
+/// With no `split`, or an empty one, the parts are equal, but from opset 18 the last may be shorter.
 fn split(call: &Call) -> Lowered {
     let (x, axis, count) = (call.input(0)?, call.axis(0)?, call.outputs);
     let length = x.shape()?[axis];
-    let lengths = call.lengths("split", 1)?.unwrap_or_else(|| {
+    let lengths = call.lengths("split", 1)?.filter(|list| !list.is_empty()).unwrap_or_else(|| {
         let each = length.div_ceil(count.max(1));
         let part = |at: usize| each.min(length.saturating_sub(at.saturating_mul(each)));
         (0..count).map(|at| if call.opset < 18 { each } else { part(at) }).collect()

@@ -16,13 +16,17 @@ const fn attributes(own: &'static str) -> [&'static str; 7] {
 pub const OPERATORS: &[Operator] = &[
     operator("AveragePool", 1, average_pool)
         .attributes(&attributes("count_include_pad"))
-        .choices(AUTO_PAD),
+        .choices(AUTO_PAD)
+        .max_spatial_axes(3),
     operator("GlobalAveragePool", 1, |call| Ok(vec![call.input(0)?.mean(planes(call)?)])),
     operator("GlobalLpPool", 1, |call| in_floats(call, |x| lp_norm(call, x, planes(call)?)))
         .attributes(&["p"]),
     operator("GlobalMaxPool", 1, |call| Ok(vec![call.input(0)?.max(planes(call)?)])),
     operator("LpPool", 1, lp_pool).attributes(&attributes("p")).choices(AUTO_PAD),
-    operator("MaxPool", 1, max_pool).attributes(&attributes("storage_order")).choices(AUTO_PAD),
+    operator("MaxPool", 1, max_pool)
+        .attributes(&attributes("storage_order"))
+        .choices(AUTO_PAD)
+        .max_spatial_axes(3),
     operator("MaxUnpool", 3, max_unpool)
         .attributes(&["kernel_shape", "pads", "strides"])
         .shape_operands(&[2]),

@@ -47,6 +47,15 @@ on_every_device!(
         let zeros = [Tensor::zeros([1, 2, 5])];
         assert_close("opset 11", &run(&load("softmax11")?, &zeros)?, &[0.1f32; 10]);
         assert_close("opset 13", &run(&load("softmax13")?, &zeros)?, &[0.5f32; 10]);
+        assert_close("both declared", &run(&load("two_opsets")?, &zeros)?, &[0.5f32; 10]);
+        Ok(())
+    }
+);
+
+on_every_device!(
+    fn unnamed_outputs_select_no_training_but_count_as_parts() -> Result<()> {
+        let y = run(&load("unnamed_outputs")?, &[Tensor::from([[3.0f32], [8.0]])])?;
+        assert_close("the first of two rows", &y, &[3.0f32]);
         Ok(())
     }
 );

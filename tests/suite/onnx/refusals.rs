@@ -101,3 +101,9 @@ fn no_changed_byte_causes_a_panic() {
     let ran = outcomes.filter(|&ran| ran).count();
     assert!((1..whole.len()).contains(&ran), "{ran} of the changed models ran");
 }
+
+#[test]
+fn a_window_of_four_axes_is_refused_at_load() {
+    let message = load("four_axes").unwrap_err().to_string();
+    assert!(message.contains("MaxPool over 4 spatial axes"), "{message}");
+}
