@@ -64,12 +64,6 @@ pub fn binary(level: SimdLevel, op: BinaryOp, register: Register) -> Option<Loop
         (BinaryOp::Rem | BinaryOp::Pow, Register::F32 | Register::F64) => {
             super::function::binary(level, op, register)
         }
-        (BinaryOp::Div, Register::I32) => {
-            Some(map!(level, |a: i32, b: i32| -> i32 { quotient(a, b) }))
-        }
-        (BinaryOp::Rem, Register::I32) => Some(map!(level, |a: i32, b: i32| -> i32 {
-            if b == 0 { 0 } else { a.wrapping_sub(quotient(a, b).wrapping_mul(b)) }
-        })),
         (BinaryOp::Add, _) => vector!(bits, [U32 U64], |a, b| -> T { a.wrapping_add(b) }),
         (BinaryOp::Sub, _) => vector!(bits, [U32 U64], |a, b| -> T { a.wrapping_sub(b) }),
         (BinaryOp::Mul, _) => vector!(bits, [U32 U64], |a, b| -> T { a.wrapping_mul(b) }),
@@ -122,15 +116,31 @@ pub fn select(level: SimdLevel, register: Register) -> Option<LoopFn> {
     }))
 }
 
-/// Rounded towards zero, and 0 for a divisor of 0. Only floats have a vector division,
-/// and in `f64` no quotient of these rounds to a whole number that it is not.
+/// Turns `i32` divisors into the factors that [`divide_by_factor`] takes. Only floats have a
+/// vector division, and a broadcast divisor needs just one.
+pub fn factor_of_divisor(level: SimdLevel) -> LoopFn {
+    /// More than rounding can take from a whole quotient, but too little to make another whole.
+    const MARGIN: f64 = 1.0 / (1u64 << 40) as f64;
+    map!(level, |b: i32| -> f64 { if b == 0 { 0.0 } else { (1.0 + MARGIN) / f64::from(b) } })
+}
+
+/// Takes the `i32` dividend and the factor, and for a remainder the divisor too.
+pub fn divide_by_factor(level: SimdLevel, is_remainder: bool) -> LoopFn {
+    match is_remainder {
+        false => map!(level, |a: i32, factor: f64| -> i32 { quotient(a, factor) }),
+        true => map!(level, |a: i32, factor: f64, b: i32| -> i32 {
+            if b == 0 { 0 } else { a.wrapping_sub(quotient(a, factor).wrapping_mul(b)) }
+        }),
+    }
+}
+
+/// Rounded towards zero. That of the least integer and −1 wraps.
 #[inline(always)]
-fn quotient(a: i32, b: i32) -> i32 {
-    let is_plain = (b != 0) & (b != -1);
-    let ratio = f64::from(a) / f64::from(if is_plain { b } else { 1 });
-    // SAFETY: the ratio is finite, and within the range of `i32`.
-    let truncated = unsafe { ratio.to_int_unchecked() };
-    if is_plain { truncated } else { a.wrapping_neg() & b }
+fn quotient(a: i32, factor: f64) -> i32 {
+    const LEAST: f64 = i32::MIN as f64;
+    let ratio = f64::from(a) * factor;
+    // SAFETY: the ratio is finite, and no more than a fraction below the range of `i32`.
+    unsafe { (if ratio < -LEAST { ratio } else { LEAST }).to_int_unchecked() }
 }
 
 /// The low 64 bits of the power, rounded towards zero.

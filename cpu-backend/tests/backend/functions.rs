@@ -158,7 +158,14 @@ fn remainders_and_integer_quotients_are_exact() {
         assert!(got.iter().zip(expected).all(|(&got, y)| is_same(got.into(), y)));
     }
 
-    let integers = Vec::from_iter(doubles.iter().map(|&x| x as i32).chain([i32::MAX - 1]));
+    let integers = Vec::from_iter(doubles.iter().map(|&x| x as i32).chain([
+        i32::MAX - 1,
+        i32::MAX / 3,
+        1 << 30,
+        49,
+        49 * 43_826_196,
+        49 * 43_826_196 - 1,
+    ]));
     let quotients = pairs(&integers, |a, b| if b == 0 { 0 } else { a.wrapping_div(b) });
     let remainders = pairs(&integers, |a, b| a.checked_rem(b).unwrap_or(0));
     for (op, expected) in [(BinaryOp::Div, quotients), (BinaryOp::Rem, remainders)] {

@@ -84,6 +84,8 @@ struct Lowering<'a> {
     /// Products whose only use is a sum, which can multiply as it adds.
     is_only_summed: Vec<bool>,
     spreads: HashMap<(SlotId, Form, usize), SlotId>,
+    /// The last integer divisor with the segment that used it, and its factor.
+    last_factor: Option<((SlotId, usize), SlotId)>,
 }
 
 pub fn lower(
@@ -105,6 +107,7 @@ pub fn lower(
         slots: vec![None; program.values.len()],
         is_only_summed: only_summed(kernel),
         spreads: HashMap::new(),
+        last_factor: None,
     };
     let ids = 0..program.values.len();
     lowering.values(ids.filter(|&id| program.values[id].level == Level::Uniform))?;
@@ -297,6 +300,14 @@ impl Lowering<'_> {
                     self.map(defined(elementwise::unary(level, op, register_of(a)))?, size, &inputs)
                 }
             },
+            Instr::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), ..)
+                if register == Register::I32 =>
+            {
+                let factor = self.factor_of(inputs[1]);
+                let is_remainder = op == BinaryOp::Rem;
+                let operands = &[inputs[0], factor, inputs[1]][..2 + usize::from(is_remainder)];
+                self.map(elementwise::divide_by_factor(level, is_remainder), size, operands)
+            }
             Instr::Binary(op, a, _) if register_of(a) == Register::Bool => {
                 let action = narrow::byte_action(op).ok_or_else(|| undefined(instr))?;
                 self.on_bytes(action, [inputs[0], inputs[1]])
@@ -344,6 +355,17 @@ impl Lowering<'_> {
             }
             Instr::Reduce(..) => return Err(undefined(instr)),
         })
+    }
+
+    /// A quotient and the remainder that follows it share one.
+    fn factor_of(&mut self, divisor: SlotId) -> SlotId {
+        let key = (divisor, self.segment);
+        let factor = match self.last_factor {
+            Some((known, factor)) if known == key => factor,
+            _ => self.map_as(Work::Slow, elementwise::factor_of_divisor(self.level), 8, &[divisor]),
+        };
+        self.last_factor = Some((key, factor));
+        factor
     }
 
     fn convert(&mut self, run: Option<LoopFn>, size: usize, input: SlotId) -> SlotId {
