@@ -12,6 +12,7 @@
 //! ```
 
 mod builder;
+mod census;
 #[cfg(not(target_arch = "wasm32"))]
 mod disk;
 mod functions;

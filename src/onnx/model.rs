@@ -76,8 +76,7 @@ impl Model {
     /// [`Model::from_bytes`] for all that `reader` holds. Only the weights are kept in memory.
     pub fn from_reader(mut reader: impl Read + Seek) -> Result<Model> {
         let source = Source::in_memory(FORMAT);
-        let length = reader.seek(SeekFrom::End(0)).and_then(|end| reader.rewind().map(|()| end));
-        let length = length.map_err(|error| source.failed(error))?;
+        let length = reader.seek(SeekFrom::End(0)).map_err(|error| source.failed(error))?;
         import(decode_model(&mut reader, length, &source)?, &source, None).map(Model::new)
     }
 

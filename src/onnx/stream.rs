@@ -1,9 +1,10 @@
 //! Decodes a model as it is read.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 
 use prost::bytes::Buf;
 
+use super::census::{MAX_STRUCTURE_BYTES, is_too_large};
 use super::import::decode;
 use super::proto::ModelProto;
 use crate::Result;
@@ -12,9 +13,12 @@ use crate::tensor::reserve;
 
 const CHUNK: usize = 1 << 16;
 
+pub trait File: Read + Seek {}
+impl<F: Read + Seek> File for F {}
+
 /// A file as a buffer that holds one chunk at a time, so that a model is not in memory twice.
 struct Chunks<'a> {
-    file: &'a mut dyn Read,
+    file: &'a mut dyn File,
     chunk: Vec<u8>,
     start: usize,
     remaining: usize,
@@ -22,7 +26,14 @@ struct Chunks<'a> {
     outcome: io::Result<()>,
 }
 
-impl Chunks<'_> {
+impl<'a> Chunks<'a> {
+    fn of(file: &'a mut dyn File, length: usize) -> Chunks<'a> {
+        let outcome = file.rewind();
+        let mut chunks = Chunks { file, chunk: Vec::new(), start: 0, remaining: length, outcome };
+        chunks.refill();
+        chunks
+    }
+
     fn refill(&mut self) {
         self.chunk.resize(self.remaining.min(CHUNK), 0);
         self.start = 0;
@@ -41,27 +52,29 @@ impl Buf for Chunks<'_> {
         &self.chunk[self.start..]
     }
 
-    fn advance(&mut self, mut count: usize) {
-        while count > 0 && self.remaining > 0 {
-            let step = count.min(self.chunk().len());
-            (count, self.start, self.remaining) =
-                (count - step, self.start + step, self.remaining - step);
-            if self.chunk().is_empty() {
-                self.refill();
-            }
+    fn advance(&mut self, count: usize) {
+        let (count, in_chunk) = (count.min(self.remaining), self.chunk().len());
+        (self.start, self.remaining) = (self.start + count, self.remaining - count);
+        if count > in_chunk && self.outcome.is_ok() {
+            self.outcome = self.file.seek_relative((count - in_chunk) as i64);
+        }
+        if count >= in_chunk {
+            self.refill();
         }
     }
 }
 
-pub fn decode_model(file: &mut dyn Read, length: u64, source: &Source) -> Result<ModelProto> {
+pub fn decode_model(file: &mut dyn File, length: u64, source: &Source) -> Result<ModelProto> {
     if length >= 1 << 31 {
         return Err(source.invalid(format!("{length} bytes are over protobuf's limit of 2 GiB")));
     }
+    if is_too_large(&mut Chunks::of(file, length as usize)) {
+        let limit = MAX_STRUCTURE_BYTES >> 20;
+        return Err(source.invalid(format!("its nodes and names would take over {limit} MiB")));
+    }
     // The decoder would abort if it ran out of memory.
     reserve::<u8>(length as usize).map(std::hint::black_box)?;
-    let mut chunks =
-        Chunks { file, chunk: Vec::new(), start: 0, remaining: length as usize, outcome: Ok(()) };
-    chunks.refill();
+    let mut chunks = Chunks::of(file, length as usize);
     let model = decode(&mut chunks, source);
     chunks.outcome.map_err(|error| source.failed(error))?;
     model

@@ -88,6 +88,15 @@ fn foreign_and_truncated_files_are_refused() {
 }
 
 #[test]
+fn millions_of_empty_nodes_are_refused_before_they_are_decoded() {
+    let nodes = [0x0A, 0].repeat(1 << 21);
+    // The graph's tag, and 2²² as its length.
+    let model = [&[0x3A, 0x80, 0x80, 0x80, 0x02], &nodes[..]].concat();
+    let error = Model::from_bytes(&model).unwrap_err().to_string();
+    assert!(error.contains("nodes and names would take over 256 MiB"), "{error}");
+}
+
+#[test]
 fn no_changed_byte_causes_a_panic() {
     let whole = std::fs::read(fixture("embedding.onnx")).unwrap();
     let inputs = [Tensor::from([[2i64, 0]]), Tensor::ones([1, 2])];
