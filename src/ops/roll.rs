@@ -10,6 +10,8 @@ use crate::{Axes, DType, PerAxis, Result, Shape, Tensor};
 
 /// A margin is at most this share of its axis.
 const MARGINS_IN_AXIS: usize = 8;
+/// Each axis triples the pieces of the copy.
+const MAX_AXES: usize = 3;
 
 /// `shifts` are below the lengths of their axes, and 0 for an axis that stays.
 fn gathered(x: &Tensor, shifts: &[u64]) -> Result<Node> {
@@ -37,18 +39,21 @@ fn margin_for(shape: &Shape, dtype: DType, axes: &[usize], shifts: &[u64]) -> Op
     let has_short_runs = elements(&shape[axes.iter().max()? + 1..]) < SHORT_RUN;
     let is_near = |&axis: &usize| (1..=shape[axis] / MARGINS_IN_AXIS).contains(&margin);
     let gains = dtype.size() < DType::I32.size() && shape.size() >= LARGE && has_short_runs;
-    (gains && axes.iter().all(is_near)).then_some(margin)
+    (gains && axes.len() <= MAX_AXES && axes.iter().all(is_near)).then_some(margin)
+}
+
+/// Each piece comes from `x` itself, so that the planner writes it straight into its place.
+fn with_margins(x: &Tensor, shape: &Shape, axes: &[usize], margin: usize) -> Tensor {
+    let Some((&axis, others)) = axes.split_first() else { return x.clone() };
+    let [first, last] = [0, shape[axis] - margin].map(|at| along(x, axis, at..at + margin));
+    let pieces = [&last, x, &first].map(|piece| with_margins(piece, shape, others, margin));
+    Tensor::concat(pieces, axis as isize)
 }
 
 /// Even an axis that stays gets its margins, so that a stencil's rolls share one copy.
 fn sliced(x: &Tensor, axes: &[usize], shifts: &[u64], margin: usize) -> Result<Node> {
     let shape = x.shape()?;
-    let inner_first = (0..shape.len()).rev().filter(|axis| axes.contains(axis));
-    let wrapped = inner_first.fold(x.clone(), |x, axis| {
-        let [first, last] = [0, shape[axis] - margin].map(|at| along(&x, axis, at..at + margin));
-        Tensor::concat([last, x, first], axis as isize)
-    });
-    let window = axes.iter().fold(wrapped, |x, &axis| {
+    let window = axes.iter().fold(with_margins(x, &shape, axes, margin), |x, &axis| {
         let start = (margin + shape[axis] - shifts[axis] as usize) % shape[axis];
         along(&x, axis, start..start + shape[axis])
     });

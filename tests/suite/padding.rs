@@ -136,12 +136,27 @@ on_every_device!(
 
 #[test]
 fn rolls_of_a_large_board_share_one_copy_and_take_no_index() -> Result<()> {
-    let plan = life(&Tensor::from_vec(vec![1u8; 1 << 16], [256, 256])).explain()?;
-    // Three pieces for each axis, and the stencil.
-    assert_eq!(plan.steps().len(), 7, "{plan}");
+    let plan = life(&life(&Tensor::from_vec(vec![1u8; 1 << 16], [256, 256]))).explain()?;
+    // Nine pieces for each copy, and the last stencil. The first is the middle of the second copy.
+    assert_eq!(plan.steps().len(), 19, "{plan}");
     assert!(!plan.to_string().contains("gather"), "{plan}");
     Ok(())
 }
+
+on_every_device!(
+    fn nested_concatenations_write_each_piece_once() -> Result<()> {
+        let column = |value: i32| Tensor::from([[value], [-value]]);
+        let wide = (2..5).fold(column(1), |left, next| Tensor::concat([left, column(next)], 1));
+        let tall = Tensor::concat([Tensor::from([[9, 8, 7, 6]]), wide.clone()], 0);
+        assert_eq!(tall.explain()?.steps().len(), 5);
+        assert_exact("once", &tall, &[9, 8, 7, 6, 1, 2, 3, 4, -1, -2, -3, -4]);
+        // What is needed twice is stored, or doubling would take a kernel for each element.
+        let doubled = (0..10).fold(column(1), |half, _| Tensor::concat([&half, &half], 0));
+        assert_eq!(doubled.explain()?.steps().len(), 20);
+        assert_exact("twice", &doubled, &[1, -1].repeat(1 << 10));
+        Ok(())
+    }
+);
 
 #[test]
 fn a_padded_stencil_copies_once() -> Result<()> {

@@ -22,6 +22,8 @@ pub(super) struct Analysis {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
     pub is_output: bool,
+    /// How often it is an output, or an operand of a value that is needed.
+    pub uses: u32,
     /// It ends up in a buffer whatever fusion decides.
     pub is_stored: bool,
     /// Roughly the simple operations in one element, if all that can fuse does.
@@ -47,6 +49,12 @@ impl Analysis {
         let mut facts = vec![Facts::default(); entries.len()];
         for &id in &outputs {
             (facts[id].is_output, facts[id].is_stored) = (true, true);
+            facts[id].uses += 1;
+        }
+        for (id, entry) in entries.iter().enumerate().rev() {
+            if facts[id].uses > 0 {
+                entry.operands.iter().for_each(|&operand| facts[operand].uses += 1);
+            }
         }
         for (id, entry) in entries.iter().enumerate() {
             facts[id].is_stored |=

@@ -90,7 +90,7 @@ impl Fusion<'_> {
         match self.analysis.entries[entry].op {
             Op::Input { .. } => {}
             _ if uses.is_empty() && !needs_buffer => {}
-            Op::Concat { axis } => self.store_pieces(entry, axis),
+            Op::Concat { .. } => self.store_pieces(entry),
             Op::Routine(_) => self.call_routine(entry),
             _ if self.restraints[entry].apart => self.store(entry, &uses),
             _ => {
@@ -191,36 +191,39 @@ impl Fusion<'_> {
         self.groups.push(group);
     }
 
-    /// Gives each piece of a concatenation a kernel that writes it into place.
-    fn store_pieces(&mut self, target: EntryId, axis: usize) {
-        let node = &self.analysis.entries[target];
-        let whole = Access::contiguous(&node.shape);
-        let mut end = node.shape[axis];
-        for &entry in node.operands.iter().rev() {
-            let mut dims = Dims::from_slice(&node.shape);
-            dims[axis] =
-                (self.analysis.size(entry) / (node.shape.size() / dims[axis] as u64)) as usize;
-            end -= dims[axis];
-            let strides = dims
-                .iter()
-                .zip(&whole.strides)
-                .filter(|(dim, _)| **dim > 1)
-                .map(|(_, &s)| s)
-                .collect();
-
+    /// Gives each piece of a concatenation a kernel that writes it into place. A piece that is
+    /// itself a concatenation, and is needed nowhere else, gives way to its own pieces.
+    fn store_pieces(&mut self, target: EntryId) {
+        let Analysis { entries, facts, .. } = self.analysis;
+        let whole = Access::contiguous(&entries[target].shape);
+        let (mut nested, mut pieces) = (vec![(target, 0)], Vec::new());
+        while let Some((outer, corner)) = nested.pop() {
+            let node = &entries[outer];
+            let Op::Concat { axis } = node.op else { unreachable!("only those are listed") };
+            let mut end = node.shape[axis];
+            for &entry in node.operands.iter().rev() {
+                let mut dims = Dims::from_slice(&node.shape);
+                dims[axis] =
+                    (self.analysis.size(entry) / (node.shape.size() / dims[axis] as u64)) as usize;
+                end -= dims[axis];
+                let offset = corner + end as i64 * whole.strides[axis];
+                match entries[entry].op {
+                    Op::Concat { .. } if facts[entry].uses == 1 => nested.push((entry, offset)),
+                    _ => pieces.push((entry, dims, offset)),
+                }
+            }
+        }
+        // The largest runs first, so that it can also store a value that margins are cut from.
+        let largest = (0..pieces.len()).max_by_key(|&at| self.analysis.size(pieces[at].0));
+        pieces[largest.unwrap_or(0)..].rotate_left(1);
+        for (entry, dims, offset) in pieces {
+            let moving = dims.iter().zip(&whole.strides).filter(|(dim, _)| **dim > 1);
+            let strides = moving.map(|(_, &stride)| stride).collect();
             let mut group = Group::new(&dims, self.restraints[target].careful);
-            let target_access =
-                group.grid.intern(Access { offset: end as i64 * whole.strides[axis], strides });
-            group.stores.push(GroupStore {
-                value: Seen { entry, access: Grid::WHOLE },
-                target,
-                target_access,
-            });
-            self.uses[entry].push(Use {
-                group: self.groups.len(),
-                access: Grid::WHOLE,
-                later_passes: 0,
-            });
+            let target_access = group.grid.intern(Access { offset, strides });
+            let (value, access) = (Seen { entry, access: Grid::WHOLE }, Grid::WHOLE);
+            group.stores.push(GroupStore { value, target, target_access });
+            self.uses[entry].push(Use { group: self.groups.len(), access, later_passes: 0 });
             self.groups.push(group);
         }
     }
