@@ -85,7 +85,10 @@ def parse_options() -> argparse.Namespace:
     add("--turn", type=positive, default=120, metavar="MS", help="a turn's length")
     add("--command", help="a built `warpweft`; by default one is built")
     add(
-        "--keep-memory", action="store_true", help="spare the peers glibc's page faults"
+        "--keep-memory",
+        action=argparse.BooleanOptionalAction,
+        default=platform.libc_ver()[0] == "glibc",
+        help="spare the peers glibc's page faults, as our pool spares us (the default)",
     )
     add("--burn", action="store_true", help="also time wgpu beside burn")
     add(
@@ -117,7 +120,7 @@ def measure(options: argparse.Namespace) -> Results:
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
     options.raw.parent.mkdir(parents=True, exist_ok=True)
-    note = " The peers keep their freed memory." if options.keep_memory else ""
+    note = "" if options.keep_memory else " The peers give freed memory back."
     results = Results(describe_machine() + note, TARGETS)
     for _ in range(options.runs):
         one_run(options, results)
