@@ -39,7 +39,7 @@ mod kernel;
 mod onnx;
 mod ops;
 mod outcome;
-#[cfg(all(target_arch = "wasm32", feature = "onnx"))]
+#[cfg(all(target_arch = "wasm32", any(feature = "onnx", feature = "safetensors")))]
 mod outside;
 mod parameters;
 #[cfg(target_arch = "wasm32")]
