@@ -271,9 +271,11 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
     place: Place,
 ) {
     let line_of = |step: &Step<T>, line| step.line(place.line + line * usize::from(place.is_tall));
-    let vector_of = |step: &Step<T>, line, i| {
-        line_of(step, line).wrapping_add(place.lane).cast::<T::Vector<S>>().wrapping_add(i)
-    };
+    let start_of =
+        |step: &Step<T>, line| line_of(step, line).wrapping_add(place.lane).cast::<T::Vector<S>>();
+    // wasm folds an offset into a load or a store only if it cannot wrap.
+    // SAFETY: it is asked only for the vectors of a strip, in an operand that has them.
+    let vector_of = |step: &Step<T>, line, i| unsafe { start_of(step, line).add(i) };
     let mut running = [[T::splat(simd, T::ZERO); N]; LINES];
     // Assigns to each running value, given a vector or a splat from each named step.
     macro_rules! each {
@@ -342,7 +344,7 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
             Action::Sqrt => each!(|v| T::root(simd, v)),
             Action::Neg => each!(|v| T::negate(simd, v)),
             Action::Abs => each!(|v| T::magnitude(simd, v)),
-            Action::Prefetch => (0..LINES).for_each(|line| prefetch(vector_of(step, line, 0), N)),
+            Action::Prefetch => (0..LINES).for_each(|line| prefetch(start_of(step, line), N)),
             Action::Stream if CAN_STREAM && N > 1 && place.is_streamed => {
                 let step = &{ *step };
                 for (line, values) in running.iter().enumerate() {

@@ -72,6 +72,13 @@ trait Function<T: Float, const INPUTS: usize> {
     fn of_ordinary<S: Isa>(inputs: [Quad<T>; INPUTS]) -> Quad<T> {
         Self::of::<S>(inputs)
     }
+
+    /// May do some blocks before the one at lane `last`, and returns the lane to go on from.
+    #[cfg(target_feature = "simd128")]
+    #[inline(always)]
+    unsafe fn lead<S: Isa>(_: S, _: *const T, _: *mut T, _last: usize, _: &[*mut T]) -> usize {
+        0
+    }
 }
 
 macro_rules! names {
@@ -95,9 +102,25 @@ macro_rules! functions {
 
 functions! {
     [T: Float] Exp: T, 1 = |[x]| math::exp::<S, T>(x), {
+        #[cfg(target_feature = "simd128")]
+        #[inline(always)]
+        unsafe fn lead<S: Isa>(
+            simd: S,
+            source: *const T,
+            target: *mut T,
+            last: usize,
+            upcoming: &[*mut T],
+        ) -> usize {
+            // SAFETY: the caller vouches for the line.
+            unsafe { super::wasm::leading_exps(simd, source, target, last, upcoming) }
+        }
+
         #[inline(always)]
         fn is_ordinary(line: &[T]) -> bool {
-            line.iter().fold(0, |most, x| most.max(x.top_bits() << 1)) < T::of(87.0).top_bits() << 1
+            let limit = T::of(math::MODERATE).top_bits() << 1;
+            // In wasm, `lead` tests each block as it goes.
+            !cfg!(target_feature = "simd128")
+                && line.iter().fold(0, |most, x| most.max(x.top_bits() << 1)) < limit
         }
 
         #[inline(always)]
@@ -139,7 +162,7 @@ struct Blocks<F, T, const INPUTS: usize>(PhantomData<(F, T)>);
 
 impl<F: Function<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Blocks<F, T, INPUTS> {
     #[inline(always)]
-    unsafe fn run<S: Isa>(_: S, call: &Call<'_>) {
+    unsafe fn run<S: Isa>(_simd: S, call: &Call<'_>) {
         let (block, lanes) = (4 * T::width::<S>(), call.lanes);
         let last = lanes.saturating_sub(block);
         let (ahead, output) = (&call.operands[1 + INPUTS..], call.operand(0));
@@ -164,9 +187,15 @@ impl<F: Function<T, INPUTS>, T: Float, const INPUTS: usize> Loop for Blocks<F, T
                     target = padded.1.as_mut_ptr();
                 }
                 let (is_ordinary, mut lane) = (F::is_ordinary(first_input), 0);
+                #[cfg(target_feature = "simd128")]
+                if lanes > block {
+                    lane = F::lead(_simd, sources[0], target, last, &upcoming);
+                }
                 loop {
                     for start in upcoming {
                         prefetch(start.wrapping_add(lane), block);
+                        #[cfg(target_feature = "simd128")]
+                        super::wasm::touch(start.wrapping_add(lane));
                     }
                     if is_ordinary {
                         apply::<S, F, T, INPUTS, true>(sources, target, lane);

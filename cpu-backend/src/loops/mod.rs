@@ -19,6 +19,8 @@ mod line;
 mod random;
 pub mod strided;
 mod transpose;
+#[cfg(target_feature = "simd128")]
+mod wasm;
 
 use std::cell::Cell;
 

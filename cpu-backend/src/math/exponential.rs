@@ -23,7 +23,10 @@ fn reduced_exp<S: Isa, T: Float>(x: Quad<T>) -> (Quad<T>, Quad<T>) {
     (rounded, each!(|series, r| series.times_plus::<S>(r, T::ONE)))
 }
 
-/// [`exp`] for |x| < 87, where even an `f32` result is normal.
+/// Where |x| is less, even an `f32` eˣ is normal.
+pub const MODERATE: f64 = 87.0;
+
+/// [`exp`] for |x| < [`MODERATE`].
 #[inline(always)]
 pub fn moderate_exp<S: Isa, T: Float>(x: Quad<T>) -> Quad<T> {
     let (rounded, near_one) = reduced_exp::<S, T>(x);

@@ -26,7 +26,7 @@ mod logarithm;
 pub mod narrow;
 mod trigonometric;
 
-pub use exponential::{erf, exp, expm1, moderate_exp, pow, tanh};
+pub use exponential::{MODERATE, erf, exp, expm1, moderate_exp, pow, tanh};
 pub use logarithm::{log, log1p, log2, log10, normal_log};
 pub use trigonometric::{atan, cos, sin};
 

@@ -103,13 +103,25 @@ pub trait Real:
     }
 }
 
-/// wasm's vector minimum and maximum keep NaN and order zeros, which takes x86-64 many instructions.
-const SLOW_EXTREMES: bool = cfg!(target_arch = "wasm32");
+/// wasm's pseudo-minimum or pseudo-maximum, which is `a` unless `b` beats it, or else `otherwise`.
+/// On x86-64 that is one instruction, where wasm's plain ones and its selections are several.
+macro_rules! pseudo_or {
+    ($instruction:ident($a:ident, $b:ident), $otherwise:expr) => {
+        match () {
+            #[cfg(target_feature = "simd128")]
+            () if size_of_val(&$a) == 16 => {
+                use bytemuck::cast;
+                cast(std::arch::wasm32::$instruction(cast($a), cast($b)))
+            }
+            () => $otherwise,
+        }
+    };
+}
 
 macro_rules! real {
     (
         $type:ty, $vector:ident, $splat:ident, $fused:ident;
-        $less:ident, $equal:ident, $select:ident, $min:ident, $max:ident;
+        $less:ident, $equal:ident, $select:ident, $min:ident, $max:ident, $pmin:ident, $pmax:ident;
         $($unary:ident = $pulp_unary:ident),*;
         $($binary:ident = $pulp_binary:ident),*;
         $($fold:ident = $pulp_fold:ident),*
@@ -151,16 +163,23 @@ macro_rules! real {
             }
             #[inline(always)]
             fn lower<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
-                if SLOW_EXTREMES { simd.$select(simd.$less(b, a), b, a) } else { simd.$min(a, b) }
+                pseudo_or!($pmin(a, b), simd.$min(a, b))
             }
             #[inline(always)]
             fn higher<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
-                if SLOW_EXTREMES { simd.$select(simd.$less(a, b), b, a) } else { simd.$max(a, b) }
+                pseudo_or!($pmax(a, b), simd.$max(a, b))
             }
             #[inline(always)]
             fn extreme<S: Simd, const GREATEST: bool>(simd: S, [a, b]: [S::$vector; 2]) -> S::$vector {
                 let a_wins = if GREATEST { simd.$less(b, a) } else { simd.$less(a, b) };
-                simd.$select(simd.$equal(a, a), simd.$select(a_wins, a, b), a)
+                simd.$select(
+                    simd.$equal(a, a),
+                    match GREATEST {
+                        true => pseudo_or!($pmax(b, a), simd.$select(a_wins, a, b)),
+                        false => pseudo_or!($pmin(b, a), simd.$select(a_wins, a, b)),
+                    },
+                    a,
+                )
             }
             $(#[inline(always)]
             fn $unary<S: Simd>(simd: S, a: S::$vector) -> S::$vector {
@@ -180,7 +199,7 @@ macro_rules! real {
 
 real! {
     f32, f32s, splat_f32s, mul_add_f32s;
-    less_than_f32s, equal_f32s, select_f32s, min_f32s, max_f32s;
+    less_than_f32s, equal_f32s, select_f32s, min_f32s, max_f32s, f32x4_pmin, f32x4_pmax;
     negate = neg_f32s, magnitude = abs_f32s, root = sqrt_f32s;
     sum = add_f32s, difference = sub_f32s, product = mul_f32s, quotient = div_f32s;
     sum_of_lanes = reduce_sum_f32s, product_of_lanes = reduce_product_f32s,
@@ -189,7 +208,7 @@ real! {
 
 real! {
     f64, f64s, splat_f64s, mul_add_f64s;
-    less_than_f64s, equal_f64s, select_f64s, min_f64s, max_f64s;
+    less_than_f64s, equal_f64s, select_f64s, min_f64s, max_f64s, f64x2_pmin, f64x2_pmax;
     negate = neg_f64s, magnitude = abs_f64s, root = sqrt_f64s;
     sum = add_f64s, difference = sub_f64s, product = mul_f64s, quotient = div_f64s;
     sum_of_lanes = reduce_sum_f64s, product_of_lanes = reduce_product_f64s,
