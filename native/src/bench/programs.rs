@@ -81,7 +81,7 @@ fn life(variant: Variant) -> Instance {
         cells = (0..side * side).map(next).collect();
     }
     Instance {
-        call: Call::lazy([board], |[mut board]| {
+        call: Call::compiled([board], |[mut board]| {
             for _ in 0..GENERATIONS {
                 let [first, others @ ..] = AROUND.map(|shift| board.roll(shift, [0, 1]));
                 let neighbours = others.into_iter().fold(first, |sum, shifted| sum + shifted);
