@@ -341,7 +341,15 @@ unsafe fn strip<T: Real, S: Simd, const LINES: usize, const N: usize>(
                 })
             }
             Action::Square => each!(|v| T::product(simd, v, v)),
-            Action::Sqrt => each!(|v| T::root(simd, v)),
+            Action::Sqrt => {
+                #[cfg(target_arch = "x86_64")]
+                if N > 1
+                    && crate::simd::roots::by_estimate::<T, S>(simd, running.as_flattened_mut())
+                {
+                    continue;
+                }
+                each!(|v| T::root(simd, v))
+            }
             Action::Neg => each!(|v| T::negate(simd, v)),
             Action::Abs => each!(|v| T::magnitude(simd, v)),
             Action::Prefetch => (0..LINES).for_each(|line| prefetch(start_of(step, line), N)),

@@ -9,6 +9,8 @@ pub mod division;
 pub mod memory;
 mod number;
 mod pairs;
+#[cfg(target_arch = "x86_64")]
+pub mod roots;
 
 pub use number::{Number, Real};
 

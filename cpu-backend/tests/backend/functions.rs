@@ -213,6 +213,23 @@ fn division_by_one_number_is_correctly_rounded() {
     check(DType::F64, |x| x);
 }
 
+/// AVX-512 refines an estimate, whose error repeats from each power of four to the next.
+#[test]
+fn square_roots_are_correctly_rounded() {
+    let all_bits = (1f32.to_bits()..4f32.to_bits()).chain((0..=u32::MAX).step_by(4099));
+    let values =
+        Vec::from_iter(all_bits.map(f32::from_bits).chain(special_values().map(|x| x as f32)));
+    let mut sketch = Sketch::new(&[values.len() as u64], &[]);
+    let input = sketch.input(DType::F32, &values);
+    let x = sketch.load(input, 0, &[1]);
+    let root = sketch.unary(UnaryOp::Sqrt, x);
+    sketch.store(root);
+    let bits = |x: f32| (!x.is_nan()).then_some(x.to_bits());
+    for got in sketch.run::<f32>() {
+        assert!(got.into_iter().map(bits).eq(values.iter().map(|x| bits(x.sqrt()))));
+    }
+}
+
 #[test]
 fn log2_is_exact_for_powers_of_two() {
     let exponents: Vec<f32> = (-149..128).map(|e| e as f32).collect();
