@@ -8,6 +8,7 @@ use warpweft_core::graph::{Node, Snapshot};
 use warpweft_core::runtime::{self, Storage};
 
 use crate::element::Internal;
+use crate::tensor::reserve;
 use crate::{Element, ErrorKind, Explanation, Result, Tensor, current_device};
 
 /// The device that `node` is computed on.
@@ -85,16 +86,8 @@ pub fn explain(tensors: impl IntoIterator<Item: Borrow<Tensor>>) -> Result<Expla
 }
 
 fn collect<Bits: bytemuck::Pod, T>(bytes: &[u8], convert: impl Fn(Bits) -> T) -> Result<Vec<T>> {
-    let mut values = room_for(bytes, bytes.len() / size_of::<Bits>())?;
+    let mut values = reserve(bytes.len() / size_of::<Bits>())?;
     values.extend(bytemuck::cast_slice(bytes).iter().copied().map(convert));
-    Ok(values)
-}
-
-/// An empty vector with room for the `count` values that `bytes` hold.
-fn room_for<T>(bytes: &[u8], count: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let too_large = |_| ErrorKind::OutOfMemory { backend: "cpu", bytes: bytes.len() as u64 };
-    values.try_reserve_exact(count).map_err(too_large)?;
     Ok(values)
 }
 
@@ -160,7 +153,7 @@ impl Tensor {
     /// The values as row-major, little-endian bytes, whatever their type.
     pub fn read_bytes(&self) -> impl Future<Output = Result<Vec<u8>>> + use<> {
         self.read_with(Ok(()), |bytes| {
-            let mut copy = room_for(bytes, bytes.len())?;
+            let mut copy = reserve(bytes.len())?;
             copy.extend_from_slice(bytes);
             Ok(copy)
         })

@@ -116,4 +116,15 @@ impl ReduceOp {
     pub fn is_position(self) -> bool {
         matches!(self, Self::ArgMin | Self::ArgMax)
     }
+
+    /// The op that folds two values into one, unless the result is a position.
+    pub fn combining(self) -> Option<BinaryOp> {
+        match self {
+            Self::Sum => Some(BinaryOp::Add),
+            Self::Prod => Some(BinaryOp::Mul),
+            Self::Min => Some(BinaryOp::Min),
+            Self::Max => Some(BinaryOp::Max),
+            Self::ArgMin | Self::ArgMax => None,
+        }
+    }
 }

@@ -71,14 +71,10 @@ impl Fold {
 
     /// The state of the elements of both `a` and `b`.
     pub fn combine(self, a: &str, b: &str) -> String {
-        let op = match self.op {
-            ReduceOp::Sum => BinaryOp::Add,
-            ReduceOp::Prod => BinaryOp::Mul,
-            ReduceOp::Min => BinaryOp::Min,
-            ReduceOp::Max => BinaryOp::Max,
-            ReduceOp::ArgMin | ReduceOp::ArgMax => return format!("{}({a}, {b})", self.name()),
-        };
-        binary(op, self.register, a, b)
+        match self.op.combining() {
+            Some(op) => binary(op, self.register, a, b),
+            None => format!("{}({a}, {b})", self.name()),
+        }
     }
 
     /// The state of a whole row, from that of this invocation's share of it.

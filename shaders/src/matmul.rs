@@ -69,7 +69,7 @@ fn as_reduction(epilogue: &Kernel, product: &Matmul) -> Kernel {
         let place = if let Instr::Product { part } = value.instr {
             sums.program.stores[part].value
         } else {
-            values.push(Value { instr: renumber(value.instr, |id| places[id]), ..*value });
+            values.push(Value { instr: value.instr.with_operands(|id| places[id]), ..*value });
             values.len() - 1
         };
         places.push(place);
@@ -77,25 +77,6 @@ fn as_reduction(epilogue: &Kernel, product: &Matmul) -> Kernel {
     kernel.program.values = values;
     kernel.program.stores.iter_mut().for_each(|store| store.value = places[store.value]);
     kernel
-}
-
-fn renumber(instr: Instr, new: impl Fn(ValueId) -> ValueId) -> Instr {
-    use Instr::*;
-    match instr {
-        Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product { .. } => instr,
-        Gather { input, access, axis, index, site } => {
-            Gather { input, access, axis, index: new(index), site: new(site) }
-        }
-        Unary(op, a) => Unary(op, new(a)),
-        Binary(op, a, b) => Binary(op, new(a), new(b)),
-        Select { condition, on_true, on_false } => {
-            Select { condition: new(condition), on_true: new(on_true), on_false: new(on_false) }
-        }
-        Cast(a) => Cast(new(a)),
-        Narrow(dtype, a) => Narrow(dtype, new(a)),
-        Bitcast { from, to, value } => Bitcast { from, to, value: new(value) },
-        Reduce(op, a) => Reduce(op, new(a)),
-    }
 }
 
 /// The product in tiles. A convolution's `product` has its sizes as `geometry.wgsl` sees them.

@@ -193,7 +193,7 @@ impl Instr {
     }
 
     /// The same instruction on other values.
-    pub(crate) fn with_operands(mut self, other: impl Fn(ValueId) -> ValueId) -> Instr {
+    pub fn with_operands(mut self, other: impl Fn(ValueId) -> ValueId) -> Instr {
         use Instr::*;
         match &mut self {
             Scalar { .. } | Constant { .. } | Position { .. } | Load { .. } | Product { .. } => {}

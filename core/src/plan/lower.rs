@@ -17,7 +17,7 @@ use crate::kernel::{
 };
 use crate::layout::merge_axes;
 use crate::routine::{Call, Routine};
-use crate::{Band, BinaryOp, DType, Number, ReduceOp, UnaryOp, integer_range};
+use crate::{Band, BinaryOp, DType, Number, UnaryOp, integer_range};
 
 /// 0 for the real part of a complex value, and 1 for the imaginary part.
 type Part = usize;
@@ -262,9 +262,9 @@ impl Lowering<'_> {
             }
             (&Op::Reduce(op), &[row]) => self.emit(Instr::Reduce(op, row), dtype),
             (&Op::Reduce(op), &[first, ref rest @ ..]) => {
-                rest.iter().fold(first, |total, &term| {
-                    self.emit(Instr::Binary(combining(op), total, term), dtype)
-                })
+                let op = op.combining().expect("a search is never written out");
+                let add = |total, &term| self.emit(Instr::Binary(op, total, term), dtype);
+                rest.iter().fold(first, add)
             }
             (Op::Matmul { .. }, _) => {
                 self.emit_narrowed(Level::Row, Instr::Product { part: 0 }, dtype)
@@ -415,13 +415,4 @@ fn unary_stays_in_range(op: UnaryOp, dtype: DType) -> bool {
 fn binary_stays_in_range(op: BinaryOp) -> bool {
     use BinaryOp::*;
     matches!(op, Rem | Min | Max | And | Or | Xor | Shr)
-}
-
-fn combining(op: ReduceOp) -> BinaryOp {
-    match op {
-        ReduceOp::Sum => BinaryOp::Add,
-        ReduceOp::Prod => BinaryOp::Mul,
-        ReduceOp::Min | ReduceOp::ArgMin => BinaryOp::Min,
-        ReduceOp::Max | ReduceOp::ArgMax => BinaryOp::Max,
-    }
 }

@@ -149,6 +149,11 @@ pub(super) fn row_axes(product: &Matmul) -> Vec<u64> {
     [&product.batch[..], &[product.m]].concat()
 }
 
+/// How many rows the step could be cut into.
+pub(super) fn own_rows(fused: &Fused) -> u64 {
+    fused.matmul.as_ref().map_or(fused.kernel.rows(), |product| row_axes(product).iter().product())
+}
+
 /// The box within a grid that a range of rows fills.
 struct Part {
     corner: Vec<u64>,

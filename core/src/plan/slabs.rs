@@ -8,7 +8,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analyse::{Analysis, EntryId};
-use super::shares::{Shares, is_plain, row_axes};
+use super::shares::{Shares, is_plain, own_rows, row_axes};
 use super::{Task, fits};
 use crate::backend::Budget;
 use crate::kernel::{Binding, Fused, Step};
@@ -100,10 +100,7 @@ impl<'a> Chain<'a> {
             _ => None,
         };
         let steps: Vec<_> = members.iter().map(fused).collect::<Option<_>>()?;
-        let rows = steps.iter().fold(0, |rows, (_, fused)| {
-            let own = fused.matmul.as_ref().map(|product| row_axes(product).iter().product());
-            common_divisor(rows, own.unwrap_or(fused.kernel.rows()))
-        });
+        let rows = steps.iter().fold(0, |rows, (_, fused)| common_divisor(rows, own_rows(fused)));
         let read = FxHashSet::from_iter(steps.iter().flat_map(|(task, _)| &task.reads));
         let (mut widths, mut huge, mut others) = (FxHashMap::default(), None::<Binding>, 0);
         for (task, Fused { kernel, .. }) in &steps {

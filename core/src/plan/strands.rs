@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::analyse::EntryId;
 use super::lower::position_in;
 use super::partial::split;
-use super::shares::{Shares, is_plain, row_axes};
+use super::shares::{Shares, is_plain, own_rows};
 use super::{Task, fits};
 use crate::backend::Budget;
 use crate::kernel::{Fused, Instr, Level, Step};
@@ -61,11 +61,6 @@ fn fused(task: &Task) -> Option<&Fused> {
 /// How many folds a step makes, and the terms in each.
 fn extent(Fused { matmul, kernel }: &Fused) -> (u64, u64) {
     (kernel.rows(), matmul.as_ref().map_or(kernel.reduced.iter().product(), |product| product.k))
-}
-
-/// How many rows the step could be cut into.
-fn own_rows(fused: &Fused) -> u64 {
-    fused.matmul.as_ref().map_or(fused.kernel.rows(), |product| row_axes(product).iter().product())
 }
 
 /// `tasks` in about `count` strands. The first and the last read `matrix`.

@@ -4,7 +4,6 @@
 //! or points of 8 coordinates that leaves it tiny, where two kept axes would fill it.
 
 use warpweft_core::kernel::{Access, Instr, Kernel, Level, Program, Store, Value, ValueId};
-use warpweft_core::{BinaryOp, ReduceOp};
 
 /// No more terms than a sum adds one after another anyway.
 const MAX_TERMS: u64 = 32;
@@ -82,7 +81,7 @@ impl Unrolling<'_> {
                 }
             }
             &mut Instr::Reduce(op, input) => {
-                let (op, mut total) = (combining(op)?, self.value(input, 0)?);
+                let (op, mut total) = (op.combining()?, self.value(input, 0)?);
                 for term in 1..self.kernel.row_length() {
                     let next = self.value(input, term)?;
                     total = add(self, Instr::Binary(op, total, next));
@@ -105,15 +104,5 @@ impl Unrolling<'_> {
         }
         self.accesses.push(Access { offset, strides: kept.into() });
         self.accesses.len() - 1
-    }
-}
-
-fn combining(op: ReduceOp) -> Option<BinaryOp> {
-    match op {
-        ReduceOp::Sum => Some(BinaryOp::Add),
-        ReduceOp::Prod => Some(BinaryOp::Mul),
-        ReduceOp::Min => Some(BinaryOp::Min),
-        ReduceOp::Max => Some(BinaryOp::Max),
-        ReduceOp::ArgMin | ReduceOp::ArgMax => None,
     }
 }

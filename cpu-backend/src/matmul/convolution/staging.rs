@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use warpweft_core::{ErrorKind, Result};
 
 use super::rows::{copy_row, copy_strided};
+use super::tiles::piece;
 use super::walk::Walk;
 use crate::interpreter::dense_strides;
 
@@ -121,7 +122,7 @@ impl Staging {
         let pitch = ((length as usize + LINE - 1).div_ceil(LINE) | 1) * LINE;
         let taps_each = walks.iter().fold(1, |all: u64, walk| all.saturating_mul(walk.axis.taps));
         let most = ((room / pitch) as u64).min(BLOCK_TAPS / taps_each.max(1));
-        let channels_at_once = channels.div_ceil(channels.div_ceil(most.max(1)));
+        let channels_at_once = piece(channels, most);
 
         let along = |strides: &[i64]| [0, 3, 4, 5].map(|axis| strides[axis]);
         let (weight_strides, input_strides) =

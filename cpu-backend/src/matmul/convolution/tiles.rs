@@ -20,7 +20,7 @@ const MIN_FILTERS: u64 = 32;
 const MIN_WORK: u64 = 1 << 17;
 
 /// The length of equal pieces of at most `most`.
-fn piece(length: u64, most: u64) -> u64 {
+pub fn piece(length: u64, most: u64) -> u64 {
     length.div_ceil(length.div_ceil(most.max(1)))
 }
 
